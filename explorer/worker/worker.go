@@ -1,0 +1,149 @@
+// Package worker runs a test binary that was built with the overlay, and gets runs out of it.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// ErrPlatform is returned where the simulation cannot run.
+var ErrPlatform = errors.New("the simulation runs on Linux (amd64 and arm64) only; use a Linux container or virtual machine")
+
+// Config says what a worker runs.
+type Config struct {
+	// Binary is the path of the test binary.
+	Binary string
+	// Package is the import path of the package under test.
+	Package string
+	// ModuleDir is the real directory that runs may read, and PackageDir is the package's, inside it.
+	ModuleDir, PackageDir string
+	// Env holds K=V pairs. A run sees these and a few fixed ones, never the host's.
+	Env []string
+	// Args are flags for the test binary, such as -test.short.
+	Args []string
+	// Fork boots the binary once and forks it for each run. Otherwise each run is a fresh process.
+	Fork bool
+}
+
+// A Worker serves one request at a time.
+type Worker struct {
+	config  Config
+	process *process
+	tests   []string
+}
+
+// A BootError says that the binary ended before its tests began, in package initialisation or TestMain.
+type BootError struct {
+	// Result has the failures, the refused calls, and the output as events.
+	Result wire.Result
+}
+
+func (e *BootError) Error() string {
+	text := "it exited without running any test"
+	if e.Result.Error != "" {
+		text = e.Result.Error
+	} else if len(e.Result.Failures) > 0 {
+		text = string(e.Result.Failures[0].Kind) + ": " + e.Result.Failures[0].Message
+	}
+	if len(e.Result.Refused) > 0 {
+		text += " (not simulated: " + strings.Join(e.Result.Refused, ", ") + ")"
+	}
+	return "the test binary stopped in package initialisation or TestMain: " + text
+}
+
+// Start boots a worker. The error is a *BootError if the binary's own code is at fault.
+func Start(ctx context.Context, config Config) (*Worker, error) {
+	w := &Worker{config: config}
+	if err := w.boot(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Tests returns the binary's top-level tests, in source order.
+func (w *Worker) Tests() []string { return slices.Clone(w.tests) }
+
+// Close ends the worker's processes. A closed worker boots again if it is given a request.
+func (w *Worker) Close() {
+	if w.process != nil {
+		w.process.close()
+		w.process = nil
+	}
+}
+
+// maxKills is how often one run may be killed from outside before the worker gives up on it.
+const maxKills = 5
+
+// Run returns one result for each run that the request asks for. A run that is killed from outside,
+// or whose worker is, is run again.
+func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, error) {
+	request.Recipe = slices.Clone(request.Recipe)
+	want := max(1, request.Runs)
+	results := make([]wire.Result, 0, want)
+	for kills := 0; len(results) < want; {
+		request.Runs = want - len(results)
+		batch, err := w.serve(ctx, request)
+		if err != nil {
+			w.Close()
+			return nil, err
+		}
+		if i := slices.IndexFunc(batch, func(r wire.Result) bool { return r.Killed }); i >= 0 {
+			batch = batch[:i]
+		}
+		if len(batch) > 0 {
+			kills = 0
+		} else if kills++; kills == maxKills {
+			return nil, fmt.Errorf("a run of %s was killed from outside %d times in a row; is the machine out of memory?", request.Test, kills)
+		}
+		results = append(results, batch...)
+		request.Recipe[len(request.Recipe)-1].Seed += uint64(len(batch))
+	}
+	return results, nil
+}
+
+func (w *Worker) boot(ctx context.Context) error {
+	for kills := 1; ; kills++ {
+		p, err := startProcess(w.config)
+		if err != nil {
+			return err
+		}
+		logged, err := p.await(ctx)
+		if err == nil && p.alive() {
+			w.process, w.tests = p, logged[0].Tests
+			return nil
+		}
+		p.close()
+		if err != nil {
+			return err
+		}
+		if !logged[0].Killed || kills == maxKills {
+			return &BootError{Result: logged[0].Result}
+		}
+	}
+}
+
+// serve returns the results of as many of the request's runs as one round trip gives.
+func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result, error) {
+	if w.process == nil {
+		if err := w.boot(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.process.send(request); err != nil {
+		return nil, err
+	}
+	logged, err := w.process.await(ctx)
+	if !w.process.alive() {
+		w.Close()
+	}
+	results := make([]wire.Result, len(logged))
+	for i := range logged {
+		results[i] = logged[i].Result
+	}
+	return results, err
+}

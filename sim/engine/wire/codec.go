@@ -1,0 +1,59 @@
+package wire
+
+import "time"
+
+// An encoder appends varints and strings. With enough capacity it does not allocate.
+type encoder struct{ buf []byte }
+
+func (e *encoder) uint(v uint64) {
+	for ; v >= 0x80; v >>= 7 {
+		e.buf = append(e.buf, byte(v)|0x80)
+	}
+	e.buf = append(e.buf, byte(v))
+}
+
+func (e *encoder) int(v int64) { e.uint(uint64(v<<1) ^ uint64(v>>63)) }
+
+func (e *encoder) bool(v bool) {
+	if v {
+		e.uint(1)
+	} else {
+		e.uint(0)
+	}
+}
+
+func (e *encoder) string(s string) {
+	e.uint(uint64(len(s)))
+	e.buf = append(e.buf, s...)
+}
+
+// A decoder reads what an encoder wrote. Past the end it reads zeros.
+type decoder struct{ buf []byte }
+
+func (d *decoder) uint() (v uint64) {
+	for shift := 0; len(d.buf) > 0; shift += 7 {
+		b := d.buf[0]
+		d.buf = d.buf[1:]
+		v |= uint64(b&0x7f) << shift
+		if b < 0x80 {
+			break
+		}
+	}
+	return v
+}
+
+func (d *decoder) int() int64 {
+	v := d.uint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+func (d *decoder) bool() bool { return d.uint() != 0 }
+
+func (d *decoder) duration() time.Duration { return time.Duration(d.int()) }
+
+func (d *decoder) string() string {
+	n := min(d.uint(), uint64(len(d.buf)))
+	s := string(d.buf[:n])
+	d.buf = d.buf[n:]
+	return s
+}

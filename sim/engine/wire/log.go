@@ -1,0 +1,181 @@
+package wire
+
+import "time"
+
+type tag uint8
+
+const (
+	tagFailure tag = iota
+	tagStack
+	tagFrame
+	tagSkip
+	tagWorkload
+	tagRefused
+	tagNote
+	tagFault
+	tagGoal
+	tagStep
+	tagValue
+	tagEvent
+	tagError
+	tagTest
+	tagSummary
+	tagExit
+)
+
+const (
+	// maxText cuts a string of a record, so that a record's size has a bound.
+	maxText = 64 << 10
+	// bulkLimit is where events and steps stop being logged, to leave room for the verdict.
+	bulkLimit = logSize - 64<<20
+)
+
+// A Log writes a Region's log. It never allocates, so a signal handler or a dying runtime may use it.
+type Log struct {
+	region    Region
+	truncated bool
+}
+
+// NewLog returns a writer of the region's log.
+func NewLog(r Region) Log { return Log{region: r} }
+
+// Roomy tells whether another run should be started in this log.
+func (l *Log) Roomy() bool { return l.region.Header().logUsed < 16<<20 }
+
+func (l *Log) begin(t tag) encoder {
+	e := encoder{buf: l.region[logOffset+l.region.Header().logUsed:][:0]}
+	e.uint(uint64(t))
+	return e
+}
+
+func (l *Log) commit(e encoder, limit int64) {
+	h := l.region.Header()
+	if used := h.logUsed + int64(len(e.buf)); used <= limit {
+		h.logUsed = used
+	} else {
+		l.truncated = true
+	}
+}
+
+func (l *Log) end(e encoder) { l.commit(e, logSize-1<<20) }
+
+func (e *encoder) text(s string) { e.string(s[:min(len(s), maxText)]) }
+
+func (l *Log) texts(t tag, texts ...string) {
+	e := l.begin(t)
+	for _, s := range texts {
+		e.text(s)
+	}
+	l.end(e)
+}
+
+// Failure starts a failure.
+func (l *Log) Failure(kind Kind, name, message string) {
+	l.texts(tagFailure, string(kind), name, message)
+}
+
+// Stack adds a stack to the last failure.
+func (l *Log) Stack(goroutine, node, state string) { l.texts(tagStack, goroutine, node, state) }
+
+// Frame adds a frame to the last stack.
+func (l *Log) Frame(function, file string, line int) {
+	e := l.begin(tagFrame)
+	e.text(function)
+	e.text(file)
+	e.int(int64(line))
+	l.end(e)
+}
+
+// Skip says that the test skipped itself.
+func (l *Log) Skip(reason string) { l.texts(tagSkip, reason) }
+
+// Refused adds to Result.Refused.
+func (l *Log) Refused(call string) { l.texts(tagRefused, call) }
+
+// Note adds to Result.Notes.
+func (l *Log) Note(text string) { l.texts(tagNote, text) }
+
+// Error sets Result.Error, which is the texts joined.
+func (l *Log) Error(prefix, text string) { l.texts(tagError, prefix, text) }
+
+// Test names a top-level test of the binary. Only the boot logs these.
+func (l *Log) Test(name string) { l.texts(tagTest, name) }
+
+// Workload adds to Result.Workloads.
+func (l *Log) Workload(w Workload) {
+	e := l.begin(tagWorkload)
+	e.text(w.Test)
+	e.int(int64(len(w.Expect)))
+	for _, text := range w.Expect {
+		e.text(text)
+	}
+	l.end(e)
+}
+
+// Fault adds n to a fault's count.
+func (l *Log) Fault(name string, n int64) {
+	e := l.begin(tagFault)
+	e.text(name)
+	e.int(n)
+	l.end(e)
+}
+
+// Goal adds to Result.Goals.
+func (l *Log) Goal(g Goal) {
+	e := l.begin(tagGoal)
+	e.uint(uint64(g.Kind))
+	e.text(g.Name)
+	e.bool(g.Hit)
+	e.int(g.Value)
+	e.uint(g.Draws)
+	l.commit(e, bulkLimit)
+}
+
+// Step adds to Result.Script.
+func (l *Log) Step(s *Step) {
+	e := l.begin(tagStep)
+	e.step(s)
+	l.commit(e, bulkLimit)
+}
+
+// Value adds a value to the step that was logged as number step, counting from zero.
+func (l *Log) Value(step int, v Value) {
+	e := l.begin(tagValue)
+	e.int(int64(step))
+	e.value(v)
+	l.commit(e, bulkLimit)
+}
+
+// Event adds to Result.Events.
+func (l *Log) Event(seq int, at time.Duration, kind, node string, fingerprint uint64, details []Detail) {
+	e := l.begin(tagEvent)
+	e.int(int64(seq))
+	e.int(int64(at))
+	e.text(kind)
+	e.text(node)
+	e.uint(fingerprint)
+	e.int(int64(len(details)))
+	for _, d := range details {
+		e.text(d.Key)
+		e.text(d.Value)
+	}
+	l.commit(e, bulkLimit)
+}
+
+// Summary is the last thing that a run logs.
+func (l *Log) Summary(s Summary) {
+	e := l.begin(tagSummary)
+	for _, v := range [...]uint64{s.Fingerprint, s.Draws, s.Points, uint64(s.Elapsed), s.Stalls} {
+		e.uint(v)
+	}
+	e.bool(s.ByHand)
+	e.bool(l.truncated)
+	l.commit(e, logSize)
+}
+
+// Exit closes a run's part of the log with its wait status. The run's parent logs it.
+func (l *Log) Exit(status uint32) {
+	e := l.begin(tagExit)
+	e.uint(uint64(status))
+	l.commit(e, logSize)
+}

@@ -1,0 +1,98 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// A Logged is one run's part of a log.
+type Logged struct {
+	Result
+	// Tests is what a boot logged with Log.Test.
+	Tests []string
+	// Finished tells that the run logged its summary.
+	Finished bool
+	// Status is the wait status given to Log.Exit.
+	Status uint32
+}
+
+// ReadLog decodes the region's log. A last run that Log.Exit has not closed is included.
+func ReadLog(r Region) []Logged {
+	var runs []Logged
+	d := decoder{buf: r[logOffset:][:r.Header().logUsed]}
+	for len(d.buf) > 0 {
+		var run Logged
+		for len(d.buf) > 0 && d.record(&run) {
+		}
+		// Some steps are logged when they take effect, which is after their time.
+		slices.SortStableFunc(run.Script, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// record reads one record into run, and tells whether the run has more.
+func (d *decoder) record(run *Logged) bool {
+	switch tag(d.uint()) {
+	case tagFailure:
+		run.Failures = append(run.Failures, Failure{Kind: Kind(d.string()), Name: d.string(), Message: d.string()})
+	case tagStack:
+		f := last(run.Failures)
+		f.Stacks = append(f.Stacks, Stack{Goroutine: d.string(), Node: d.string(), State: d.string()})
+	case tagFrame:
+		s := last(last(run.Failures).Stacks)
+		s.Frames = append(s.Frames, Frame{Function: d.string(), File: d.string(), Line: int(d.int())})
+	case tagSkip:
+		run.Skipped, run.Skip = true, d.string()
+	case tagWorkload:
+		w := Workload{Test: d.string()}
+		for range d.int() {
+			w.Expect = append(w.Expect, d.string())
+		}
+		run.Workloads = append(run.Workloads, w)
+	case tagRefused:
+		run.Refused = append(run.Refused, d.string())
+	case tagNote:
+		run.Notes = append(run.Notes, d.string())
+	case tagFault:
+		run.Faults = append(run.Faults, Count{Name: d.string(), N: d.int()})
+	case tagGoal:
+		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
+	case tagStep:
+		run.Script = append(run.Script, d.step())
+	case tagValue:
+		if i, v := int(d.int()), d.value(); i < len(run.Script) {
+			run.Script[i].Values = append(run.Script[i].Values, v)
+		}
+	case tagEvent:
+		run.Events = append(run.Events, d.event())
+	case tagError:
+		run.Error = cmp.Or(run.Error, d.string()+d.string())
+	case tagTest:
+		run.Tests = append(run.Tests, d.string())
+	case tagSummary:
+		run.Finished = true
+		run.Summary = Summary{Fingerprint: d.uint(), Draws: d.uint(), Points: d.uint(), Elapsed: time.Duration(d.uint()), Stalls: d.uint(), ByHand: d.bool(), Truncated: d.bool()}
+	case tagExit:
+		run.Status = uint32(d.uint())
+		return false
+	}
+	return true
+}
+
+func (d *decoder) event() Event {
+	e := Event{Seq: int(d.int()), Time: d.duration(), Kind: d.string(), Node: d.string(), Fingerprint: d.uint()}
+	for range d.int() {
+		e.Details = append(e.Details, Detail{Key: d.string(), Value: d.string()})
+	}
+	return e
+}
+
+// last returns the last element, or a throwaway one if its record did not fit in the log.
+func last[T any](s []T) *T {
+	if len(s) == 0 {
+		return new(T)
+	}
+	return &s[len(s)-1]
+}

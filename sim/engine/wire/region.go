@@ -1,0 +1,72 @@
+package wire
+
+import "unsafe"
+
+// A worker inherits three descriptors. It writes a byte to DoneFD when it has booted and after each
+// request, and waits for a byte on StartFD.
+const (
+	RegionFD = 3
+	StartFD  = 4
+	DoneFD   = 5
+)
+
+// RegionSize is the size of the memory that a worker shares with the explorer. Only the pages that
+// are touched cost anything.
+const RegionSize = logOffset + logSize
+
+const (
+	requestOffset = 64
+	logOffset     = 64 << 20
+	logSize       = 448 << 20
+)
+
+// A Region is that shared memory: a header, the request, and the log that runs write. A log in shared
+// memory outlives a run however it dies.
+type Region []byte
+
+// A Header starts a Region.
+type Header struct {
+	// Fork is set if the worker should fork for each run. Otherwise it serves one run and exits.
+	Fork bool
+	// Debug is set if a debugger may stop the worker, so that CPU time and signals mean nothing.
+	Debug bool
+	// Child is the process id of the run in progress.
+	Child       int64
+	requestSize int64
+	logUsed     int64
+}
+
+// Header returns the region's header.
+func (r Region) Header() *Header { return (*Header)(unsafe.Pointer(&r[0])) }
+
+// SetRequest stores an encoded request and empties the log. It reports whether the request fits.
+func (r Region) SetRequest(encoded []byte) bool {
+	h := r.Header()
+	h.requestSize = int64(copy(r[requestOffset:logOffset], encoded))
+	h.logUsed = 0
+	return h.requestSize == int64(len(encoded))
+}
+
+// Request returns the stored request.
+func (r Region) Request() []byte { return r[requestOffset:][:r.Header().requestSize] }
+
+// A Boot tells a worker where it is. It takes the place of the request until the worker has booted.
+type Boot struct {
+	// Root is the real directory that a run can read at Mount, and Dir is where a run starts.
+	Root, Mount, Dir string
+}
+
+// Append appends the encoding of boot to b.
+func (boot Boot) Append(b []byte) []byte {
+	e := encoder{buf: b}
+	e.string(boot.Root)
+	e.string(boot.Mount)
+	e.string(boot.Dir)
+	return e.buf
+}
+
+// DecodeBoot undoes Boot.Append.
+func DecodeBoot(b []byte) Boot {
+	d := decoder{buf: b}
+	return Boot{Root: d.string(), Mount: d.string(), Dir: d.string()}
+}

@@ -1,0 +1,114 @@
+// Package wire is what passes between the explorer and the engine inside a test binary.
+//
+// Both ends come from one build of seedsweep, so the encoding has no version and is never stored.
+// The engine's half of it uses no package with lazy state.
+package wire
+
+import "time"
+
+// A Segment says: after Count more draws, go on from Seed.
+type Segment struct {
+	Count uint64
+	Seed  uint64
+}
+
+// A Recipe fixes every draw of a run. Its first segment has Count 0.
+type Recipe []Segment
+
+// Settings are the bounds of a run. A recipe replays only under the settings it was found with.
+type Settings struct {
+	// Stall is how far time may move between two idle moments while goroutines are runnable.
+	Stall time.Duration
+	// Leaks fails a run that leaves goroutines behind.
+	Leaks bool
+	// MaxSteps is how many scheduling points may pass without an idle moment.
+	MaxSteps int64
+	// Timeout bounds simulated time. Zero means an hour and 100,000 instants, whichever comes later,
+	// so that one long sleep is no failure.
+	Timeout time.Duration
+	// Hang is how much CPU time may pass without a scheduling point.
+	Hang time.Duration
+	// Memory bounds the heap and stacks, in bytes.
+	Memory int64
+}
+
+// DefaultSettings returns the settings of a sweep that was given no flags.
+func DefaultSettings() Settings {
+	return Settings{Stall: time.Millisecond, MaxSteps: 30_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
+}
+
+// A Mode says what a run is for.
+type Mode uint8
+
+const (
+	// Run runs the test.
+	Run Mode = iota
+	// Discover lists the test's workloads in Result.Workloads and runs none of them.
+	Discover
+	// Probe runs the test until it first steps the world by hand, to learn Result.ByHand.
+	Probe
+)
+
+// A Request asks a worker for one or more runs.
+type Request struct {
+	// Test is a name as testing.T.Name gives it, so it may be a subtest's.
+	Test     string
+	Mode     Mode
+	Settings Settings
+	Recipe   Recipe
+	// Runs, when above one, asks for that many runs; each adds one to the last segment's seed.
+	Runs int
+	// Scripted takes actions, faults and values from Script, and only the noise from Recipe.
+	Scripted bool
+	Script   []Step
+	// Record fills Result.Script, and Trace fills Result.Events. Neither changes the run.
+	Record bool
+	Trace  bool
+}
+
+// Append appends the request's encoding to b.
+func (r *Request) Append(b []byte) []byte {
+	e := encoder{buf: b}
+	e.int(int64(r.Runs)) // first, for RunsOf
+	e.string(r.Test)
+	e.uint(uint64(r.Mode))
+	s := r.Settings
+	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, int64(s.Timeout), int64(s.Hang), s.Memory} {
+		e.int(v)
+	}
+	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace} {
+		e.bool(v)
+	}
+	e.int(int64(len(r.Recipe)))
+	for _, segment := range r.Recipe {
+		e.uint(segment.Count)
+		e.uint(segment.Seed)
+	}
+	e.int(int64(len(r.Script)))
+	for i := range r.Script {
+		e.step(&r.Script[i])
+	}
+	return e.buf
+}
+
+// RunsOf returns how many runs an encoded request asks for. It does not allocate, so that a worker's
+// heap is the same at every fork.
+func RunsOf(b []byte) int {
+	d := decoder{buf: b}
+	return max(1, int(d.int()))
+}
+
+// DecodeRequest undoes Append.
+func DecodeRequest(b []byte) Request {
+	d := decoder{buf: b}
+	r := Request{Runs: int(d.int()), Test: d.string(), Mode: Mode(d.uint())}
+	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
+	r.Settings.Leaks, r.Scripted, r.Record, r.Trace = d.bool(), d.bool(), d.bool(), d.bool()
+	for range d.int() {
+		r.Recipe = append(r.Recipe, Segment{Count: d.uint(), Seed: d.uint()})
+	}
+	for range d.int() {
+		r.Script = append(r.Script, d.step())
+	}
+	return r
+}

@@ -1,0 +1,162 @@
+package wire
+
+import "time"
+
+// A Kind is a kind of failure.
+type Kind string
+
+// The kinds of failure. The engine reports all but Nondeterminism, which takes two runs to see.
+const (
+	Assertion      Kind = "assertion"
+	Invariant      Kind = "invariant"
+	TestFailed     Kind = "test"
+	Panic          Kind = "panic"
+	Deadlock       Kind = "deadlock"
+	Livelock       Kind = "livelock"
+	Timeout        Kind = "timeout"
+	Hang           Kind = "hang"
+	Exit           Kind = "exit"
+	Memory         Kind = "memory"
+	Leak           Kind = "leak"
+	Race           Kind = "race"
+	Nondeterminism Kind = "nondeterminism"
+)
+
+// A Result is what one run did.
+type Result struct {
+	Summary
+	// Failures is empty if the run passed. It has more than one when an invariant also fails at the end.
+	Failures []Failure
+	// Skip is why the test skipped itself, if Skipped.
+	Skipped bool
+	Skip    string
+	// Workloads lists the calls of explorer.Test that the run met.
+	Workloads []Workload
+	// Refused names each system call or runtime feature that the run asked for and did not get, once.
+	Refused []string
+	// Notes are things worth a line in the report that are no failure, each once.
+	Notes []string
+	// Faults counts the faults that fired. A count of zero is a fault that was asked for and never fired.
+	Faults []Count
+	Goals  []Goal
+	// Script is the run's steps, if the request had Record.
+	Script []Step
+	// Events is the run's trace, if the request had Trace.
+	Events []Event
+	// Error is set when the run says nothing about the test: the engine broke, or the request cannot be
+	// met (a script names an action or node that does not exist, say). It is a sentence for the user.
+	Error string
+	// Killed is set when a signal from outside ended the run, which should then be run again.
+	Killed bool
+}
+
+// A Summary is the fixed-size part of a Result.
+type Summary struct {
+	// Fingerprint is a hash of the schedule and of every event. It holds no address and no output.
+	Fingerprint uint64
+	Draws       uint64
+	// Points counts scheduling points.
+	Points uint64
+	// Elapsed is simulated time.
+	Elapsed time.Duration
+	// Stalls counts the times that time moved under Settings.Stall.
+	Stalls uint64
+	// ByHand tells that the workload called Settle, Tick or RunUntilIdle. Such a workload must be run
+	// with Settings.Stall zero.
+	ByHand bool
+	// Truncated tells that Script or Events outgrew the log and is incomplete.
+	Truncated bool
+}
+
+// A Workload is one call of explorer.Test.
+type Workload struct {
+	Test string
+	// Expect holds the texts of its explorer.Expect options.
+	Expect []string
+}
+
+// A Failure is one thing that went wrong in a run.
+type Failure struct {
+	Kind Kind
+	// Name is the name that the user gave an assertion, invariant or task; else it is empty.
+	Name string
+	// Message says what happened. It may have several lines, and values that differ between runs.
+	Message string
+	// Stacks holds the guilty goroutine first. A deadlock, livelock, timeout or leak has every goroutine
+	// involved. The top frames of a hang or of a memory failure differ from one replay to the next.
+	Stacks []Stack
+}
+
+// A Stack is one goroutine's.
+type Stack struct {
+	Goroutine string
+	Node      string
+	// State is "running", "runnable", or what the goroutine waits on, in the runtime's words.
+	State string
+	// Frames is innermost first and unfiltered: it has the runtime's and seedsweep's own frames too.
+	// File names are as -trimpath leaves them.
+	Frames []Frame
+}
+
+// A Frame is a place in the code.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// A Count is how often a named thing happened.
+type Count struct {
+	Name string
+	N    int64
+}
+
+// A GoalKind names the sim function that declared a goal.
+type GoalKind uint8
+
+// The kinds of goal.
+const (
+	Sometimes GoalKind = iota
+	Reachable
+	Mark
+	Maximize
+)
+
+// A Goal is news about a goal: that it exists, its first hit (for a Mark, with these keys),
+// or a new highest value.
+type Goal struct {
+	Kind GoalKind
+	Name string
+	Hit  bool
+	// Value is the hash of a Mark's keys, or what was given to Maximize.
+	Value int64
+	// Draws is the run's draw count at that moment.
+	Draws uint64
+}
+
+// Two kinds of event are for people only. They have the Seq of the event before them.
+const (
+	// OutputEvent has one detail, "text": bytes that the run wrote to standard output or error.
+	OutputEvent = "output"
+	// SwitchEvent says that the detail "goroutine" runs next. Only a run's first switches are recorded.
+	SwitchEvent = "switch"
+)
+
+// An Event is one entry of a trace.
+type Event struct {
+	Seq int
+	// Time is since the start of the run.
+	Time time.Duration
+	Kind string
+	// Node is empty for the workload's own node and for the world as a whole.
+	Node    string
+	Details []Detail
+	// Fingerprint is the run's fingerprint so far.
+	Fingerprint uint64
+}
+
+// A Detail is a named part of an event.
+type Detail struct {
+	Key   string
+	Value string
+}

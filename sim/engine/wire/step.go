@@ -1,0 +1,88 @@
+package wire
+
+import "time"
+
+// A StepKind says what a line of a script does.
+type StepKind uint8
+
+const (
+	// Action is one action of World.Repeat. Values holds the sim.Int and sim.Chance calls that it made.
+	Action StepKind = iota
+	// Fault is an injected fault with its undoing. Name is the fault's, Targets are nodes (or files),
+	// For is how long it lasts, and Values are its settings.
+	Fault
+	// Wait keeps its lane's World.Repeat from returning before At, so that late faults still happen.
+	Wait
+	// Draw is one sim.Int, sim.Chance or sim.Buggify call outside any action, in Values[0].
+	// Calls of one name take that name's Draw lines in order.
+	Draw
+)
+
+// A Step is one line of a script. A script is in order of At, but for Draw lines, where At is zero.
+type Step struct {
+	Kind StepKind
+	// At is when the step starts, since the start of the run. A late step starts as soon as it can.
+	// It also keys the step's draws, so moving a step changes its noise.
+	At time.Duration
+	// Lane names the call of World.Repeat that an Action or Wait belongs to. It is empty for the
+	// workload's first.
+	Lane string
+	// Depth is above zero for a Repeat inside an action: such a step belongs to the nearest earlier
+	// step of its lane that is one level up.
+	Depth   int
+	Name    string
+	Targets []string
+	For     time.Duration
+	Values  []Value
+	// Note explains the step to a reader. The engine writes it and never reads it.
+	Note string
+}
+
+// A Value is a drawn number. In a script, one that is missing or out of range counts as the
+// allowed number nearest to it, or to zero.
+type Value struct {
+	Name  string
+	Value int64
+	// Lo and Hi are the range that it was drawn from. The engine writes them and never reads them.
+	Lo, Hi int64
+}
+
+func (e *encoder) step(s *Step) {
+	e.uint(uint64(s.Kind))
+	e.int(int64(s.At))
+	e.string(s.Lane)
+	e.int(int64(s.Depth))
+	e.string(s.Name)
+	e.int(int64(s.For))
+	e.string(s.Note)
+	e.int(int64(len(s.Targets)))
+	for _, target := range s.Targets {
+		e.string(target)
+	}
+	e.int(int64(len(s.Values)))
+	for _, v := range s.Values {
+		e.value(v)
+	}
+}
+
+func (d *decoder) step() Step {
+	s := Step{Kind: StepKind(d.uint()), At: d.duration(), Lane: d.string(), Depth: int(d.int()), Name: d.string(), For: d.duration(), Note: d.string()}
+	for range d.int() {
+		s.Targets = append(s.Targets, d.string())
+	}
+	for range d.int() {
+		s.Values = append(s.Values, d.value())
+	}
+	return s
+}
+
+func (e *encoder) value(v Value) {
+	e.string(v.Name)
+	e.int(v.Value)
+	e.int(v.Lo)
+	e.int(v.Hi)
+}
+
+func (d *decoder) value() Value {
+	return Value{Name: d.string(), Value: d.int(), Lo: d.int(), Hi: d.int()}
+}
