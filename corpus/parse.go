@@ -1,0 +1,307 @@
+package corpus
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A SyntaxError is a mistake on one line of a reproducer.
+type SyntaxError struct {
+	// Line counts from 1.
+	Line int
+	Err  error
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+func (e *SyntaxError) Unwrap() error { return e.Err }
+
+var errNotReproducer = errors.New(`not a reproducer: it does not start with "seedsweep reproducer 1"`)
+
+// ReadReproducer reads a reproducer file. Its errors name the file.
+func ReadReproducer(path string) (*Reproducer, error) {
+	data, err := readFile(path, MaxReproducerSize)
+	if err != nil {
+		return nil, err
+	}
+	r, err := ParseReproducer(string(data))
+	return r, inFile(path, err)
+}
+
+// ParseReproducer reads the text of a reproducer. Line endings, a byte order mark, spacing and comments
+// change nothing.
+func ParseReproducer(text string) (*Reproducer, error) {
+	if len(text) > MaxReproducerSize {
+		return nil, errTooLarge(MaxReproducerSize)
+	}
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		return nil, errors.New("this file is UTF-16; save it as UTF-8")
+	}
+	p := parser{Reproducer: Reproducer{Settings: impliedSettings}, seen: map[string]bool{}}
+	number := 0
+	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		number++
+		if err := p.line(strings.TrimSuffix(text, "\n")); err != nil {
+			return nil, &SyntaxError{Line: number, Err: err}
+		}
+	}
+	switch {
+	case !p.started:
+		return nil, errNotReproducer
+	case !p.seen["test"]:
+		return nil, errors.New(`the line "test PACKAGE TEST" is missing`)
+	case !p.seen["noise"]:
+		return nil, errors.New(`the line "noise RECIPE" is missing; "noise 0" will do`)
+	}
+	return &p.Reproducer, nil
+}
+
+type parser struct {
+	Reproducer
+	started bool
+	seen    map[string]bool
+	// now is the time of the last step.
+	now time.Duration
+}
+
+func (p *parser) line(text string) error {
+	l, err := split(text)
+	switch {
+	case err != nil && !p.started:
+		return errNotReproducer
+	case err != nil || len(l) == 0:
+		return err
+	case !p.started:
+		p.started = true
+		err = parseVersion(&l)
+	case l[0].quoted || l[0].text == "draw" || strings.ContainsAny(l[0].text[:1], "0123456789.+-[>"):
+		err = p.step(&l)
+	default:
+		err = p.header(&l)
+	}
+	if err == nil && p.Seeded && len(p.Script) > 0 {
+		return errors.New(`a reproducer has either "steps seeded" or steps of its own`)
+	}
+	return cmp.Or(err, l.end())
+}
+
+func parseVersion(l *line) error {
+	if !l.take("seedsweep") || !l.take("reproducer") {
+		return errNotReproducer
+	}
+	text, _ := l.word("the format")
+	version, err := strconv.Atoi(text)
+	if err != nil {
+		return errNotReproducer
+	}
+	return checkVersion("reproducer", version, reproducerVersion)
+}
+
+func (p *parser) header(l *line) error {
+	keyword, err := l.word("a keyword or a time")
+	if err != nil {
+		return err
+	}
+	if p.seen[keyword] && keyword != "set" && keyword != "env" {
+		return fmt.Errorf("a second %s line", clip(keyword))
+	}
+	p.seen[keyword] = true
+	switch keyword {
+	case "test":
+		if p.Package, err = l.word("the package"); err == nil {
+			p.Test, err = l.word("the test's name, after the package,")
+		}
+	case "fails":
+		var kind string
+		if kind, err = l.word("the kind of failure"); err == nil && len(*l) > 0 {
+			p.Name, err = l.word("the failure's name")
+		}
+		p.Kind = wire.Kind(kind)
+	case "id":
+		p.ID, err = l.word("the id")
+	case "noise":
+		p.Noise, err = parseNoise(l)
+	case "rate":
+		p.Rate, err = parseRate(l)
+	case "set":
+		err = eachPair(l, func(name, value string) error { return applySetting(&p.Settings, name, value) })
+	case "env":
+		err = eachPair(l, p.addEnv)
+	case "steps":
+		if p.Seeded = l.take("seeded"); !p.Seeded {
+			err = errors.New(`only "seeded" may follow "steps"`)
+		}
+	case "do", "fault", "wait":
+		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
+	default:
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, draw", clip(keyword))
+	}
+	return err
+}
+
+func (p *parser) addEnv(name, value string) error {
+	if name == "" || strings.Contains(name, "=") || strings.Contains(name+value, "\x00") {
+		return fmt.Errorf("%s cannot be in an environment", clip(name+"="+value))
+	}
+	p.Env = append(p.Env, name+"="+value)
+	return nil
+}
+
+// eachPair reads one or more name=value, up to the end of the line.
+func eachPair(l *line, f func(name, value string) error) error {
+	for first := true; first || len(*l) > 0; first = false {
+		name, value, err := l.pair()
+		if err != nil {
+			return err
+		}
+		if err := f(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseNoise(l *line) (wire.Recipe, error) {
+	var words []string
+	for _, t := range *l {
+		words = append(words, t.text)
+	}
+	*l = nil
+	// split has cut each arrow in two.
+	return ParseRecipe(strings.ReplaceAll(strings.Join(words, " "), "- >", "->"))
+}
+
+func parseRate(l *line) (Rate, error) {
+	number := func() int {
+		text, _ := l.word("a number")
+		n, err := strconv.Atoi(text)
+		if err != nil {
+			return -1
+		}
+		return n
+	}
+	failed, of, runs := number(), l.take("of"), number()
+	if !of || failed < 0 || runs < max(1, failed) {
+		return Rate{}, errors.New(`a rate is failures of runs, as in "rate 31 of 200"`)
+	}
+	return Rate{Failed: failed, Runs: runs}, nil
+}
+
+// step reads TIME [LANE] >... KEYWORD NAME ARGUMENTS.
+func (p *parser) step(l *line) (err error) {
+	var step wire.Step
+	timed := !(*l)[0].isMark() && (*l)[0] != token{text: "draw"}
+	if timed {
+		text, _ := l.word("the time")
+		if step.At, err = parseDuration(text); err != nil {
+			return err
+		}
+		if step.At < p.now {
+			return fmt.Errorf("this step is at %v and the one above at %v; steps go in order of time", step.At, p.now)
+		}
+		p.now = step.At
+	}
+	if err := parsePlace(l, &step); err != nil {
+		return err
+	}
+	if err := parseKind(l, &step); err != nil {
+		return err
+	}
+	if err := parseArguments(l, &step); err != nil {
+		return err
+	}
+	switch {
+	case step.Kind == wire.Draw && timed:
+		return errors.New("a draw has no time")
+	case step.Kind != wire.Draw && !timed:
+		return errors.New("a step starts with its time, such as 1.5s")
+	case step.Kind == wire.Draw && len(step.Values) != 1:
+		return errors.New(`a draw has one value, as in "draw size=3"`)
+	case step.Kind == wire.Wait && len(step.Values) > 0:
+		return errors.New("a wait has no values")
+	}
+	p.Script = append(p.Script, step)
+	return nil
+}
+
+func parsePlace(l *line, step *wire.Step) (err error) {
+	if l.take("[") {
+		if step.Lane, err = l.word("the lane"); err != nil {
+			return err
+		}
+		if !l.take("]") {
+			return fmt.Errorf(`"]" is missing after the lane %s`, clip(step.Lane))
+		}
+	}
+	for l.take(">") {
+		step.Depth++
+	}
+	return nil
+}
+
+func parseKind(l *line, step *wire.Step) (err error) {
+	for kind, keyword := range stepKeywords {
+		if !l.take(keyword) {
+			continue
+		}
+		step.Kind = kind
+		switch {
+		case kind != wire.Action && kind != wire.Fault:
+		case l.atPair():
+			err = fmt.Errorf("the name after %q is missing", keyword)
+		default:
+			step.Name, err = l.word(fmt.Sprintf("the name after %q", keyword))
+		}
+		return err
+	}
+	const want = `"do ACTION", "fault NAME" or "wait"`
+	if len(*l) == 0 {
+		return errors.New(want + " is missing after the time")
+	}
+	return fmt.Errorf("found %s in place of %s", clip((*l)[0].text), want)
+}
+
+// parseArguments reads values, and a fault's targets and duration, in any order.
+func parseArguments(l *line, step *wire.Step) error {
+	for hasFor := false; len(*l) > 0; {
+		switch {
+		case l.atPair():
+			name, text, err := l.pair()
+			if err != nil {
+				return err
+			}
+			value, err := strconv.ParseInt(text, 10, 64)
+			if err != nil {
+				return fmt.Errorf("the value %s of %s is not a whole number of 64 bits", clip(text), clip(name))
+			}
+			step.Values = append(step.Values, wire.Value{Name: name, Value: value})
+		case step.Kind != wire.Fault:
+			return fmt.Errorf("found %s in place of name=value; a name with spaces or punctuation needs double quotes", clip((*l)[0].text))
+		case l.take("for"):
+			if hasFor {
+				return errors.New(`a second "for"`)
+			}
+			hasFor = true
+			text, err := l.word(`the time after "for"`)
+			if err != nil {
+				return err
+			}
+			if step.For, err = parseDuration(text); err != nil {
+				return err
+			}
+		default:
+			target, err := l.word("a target")
+			if err != nil {
+				return err
+			}
+			step.Targets = append(step.Targets, target)
+		}
+	}
+	return nil
+}

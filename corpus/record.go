@@ -1,0 +1,148 @@
+package corpus
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// maxRecordSize bounds a record's file. Nearly all of a large one is stacks.
+const maxRecordSize = 256 << 20
+
+// A Record is one distinct failure that a sweep found.
+type Record struct {
+	// ID is made of lower-case letters and digits.
+	ID            string
+	Package, Test string
+	Kind          wire.Kind
+	// Name is the assertion's, invariant's or task's.
+	Name    string
+	Message string
+	Stacks  []wire.Stack
+	// Expected tells that an explorer.Expect option names the failure.
+	Expected bool
+	// Count is how many runs failed this way. FirstRun is the first of them, counting from 1.
+	Count, FirstRun int
+	// Recipe replays that run, under Settings and Env, and Fingerprint is what the replay should give.
+	Recipe      wire.Recipe
+	Fingerprint uint64
+	Settings    wire.Settings
+	// Env holds the K=V pairs of --env.
+	Env   []string
+	Build Build
+	// NeedsStall tells that the failure takes time moving while a goroutine is runnable.
+	NeedsStall bool
+	// StepsBefore and Steps count actions and faults before and after shrinking, which took ShrinkRuns.
+	StepsBefore, Steps, ShrinkRuns int
+}
+
+// A Build identifies a test binary. A recipe is sure to replay only on the build that it came from.
+type Build struct {
+	// Binary is a hash of the test binary.
+	Binary    string `json:"binary"`
+	GoVersion string `json:"go_version"`
+	// Commit is empty outside version control.
+	Commit string   `json:"commit,omitempty"`
+	Flags  []string `json:"flags,omitempty"`
+}
+
+// A storedRecord is a Record's file. It shares no struct with package wire, which may change freely.
+type storedRecord struct {
+	Format      int               `json:"format"`
+	ID          string            `json:"id"`
+	Package     text              `json:"package"`
+	Test        text              `json:"test"`
+	Kind        string            `json:"kind"`
+	Name        text              `json:"name,omitempty"`
+	Message     text              `json:"message"`
+	Expected    bool              `json:"expected"`
+	Count       int               `json:"count"`
+	FirstRun    int               `json:"first_run"`
+	Recipe      string            `json:"recipe"`
+	Fingerprint hash              `json:"fingerprint"`
+	Settings    map[string]string `json:"settings,omitempty"`
+	Env         []text            `json:"env,omitempty"`
+	Build       Build             `json:"build"`
+	NeedsStall  bool              `json:"needs_stall"`
+	StepsBefore int               `json:"steps_before"`
+	Steps       int               `json:"steps"`
+	ShrinkRuns  int               `json:"shrink_runs"`
+	Stacks      []storedStack     `json:"stacks,omitempty"`
+}
+
+type storedStack struct {
+	Goroutine text          `json:"goroutine"`
+	Node      text          `json:"node,omitempty"`
+	State     string        `json:"state"`
+	Frames    []storedFrame `json:"frames"`
+}
+
+type storedFrame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+func encodeRecord(r Record) ([]byte, error) {
+	stored := storedRecord{
+		Format: recordVersion, ID: r.ID, Package: text(r.Package), Test: text(r.Test),
+		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message),
+		Expected: r.Expected, Count: r.Count, FirstRun: r.FirstRun,
+		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
+		Env: each(r.Env, func(s string) text { return text(s) }), Build: r.Build, NeedsStall: r.NeedsStall,
+		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns,
+		Stacks: each(r.Stacks, func(s wire.Stack) storedStack {
+			frames := each(s.Frames, func(f wire.Frame) storedFrame {
+				return storedFrame{Function: f.Function, File: f.File, Line: f.Line}
+			})
+			return storedStack{Goroutine: text(s.Goroutine), Node: text(s.Node), State: s.State, Frames: frames}
+		}),
+	}
+	for _, s := range statedSettings(r.Settings) {
+		stored.Settings[s[0]] = s[1]
+	}
+	data, err := json.MarshalIndent(stored, "", "  ")
+	return append(data, '\n'), err
+}
+
+func decodeRecord(data []byte) (Record, error) {
+	// The version comes first: a newer format may have changed the type of any other field.
+	var head struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return Record{}, fmt.Errorf("damaged record: %w", err)
+	}
+	if err := checkVersion("record", head.Format, recordVersion); err != nil {
+		return Record{}, err
+	}
+	var s storedRecord
+	if err := json.Unmarshal(data, &s); err != nil {
+		return Record{}, fmt.Errorf("damaged record: %w", err)
+	}
+	r := Record{
+		ID: s.ID, Package: string(s.Package), Test: string(s.Test),
+		Kind: wire.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message),
+		Expected: s.Expected, Count: s.Count, FirstRun: s.FirstRun,
+		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
+		Env: each(s.Env, func(t text) string { return string(t) }), Build: s.Build, NeedsStall: s.NeedsStall,
+		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns,
+		Stacks: each(s.Stacks, func(s storedStack) wire.Stack {
+			frames := each(s.Frames, func(f storedFrame) wire.Frame {
+				return wire.Frame{Function: f.Function, File: f.File, Line: f.Line}
+			})
+			return wire.Stack{Goroutine: string(s.Goroutine), Node: string(s.Node), State: s.State, Frames: frames}
+		}),
+	}
+	var err error
+	r.Recipe, err = ParseRecipe(s.Recipe)
+	for name, value := range s.Settings {
+		err = errors.Join(err, applySetting(&r.Settings, name, value))
+	}
+	if err != nil {
+		return Record{}, fmt.Errorf("damaged record: %w", err)
+	}
+	return r, nil
+}

@@ -1,0 +1,142 @@
+package corpus
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// MaxReproducerSize is the size in bytes of the largest reproducer that is read or stored.
+const MaxReproducerSize = 16 << 20
+
+// A Reproducer is a script that makes a test fail, with all that it takes to run it.
+type Reproducer struct {
+	Package, Test string
+	// Kind, Name and ID say which failure to expect. Name is the assertion's, invariant's or task's.
+	// All three may be empty in a reproducer that a person wrote.
+	Kind wire.Kind
+	Name string
+	ID   string
+	// Noise fixes every draw that the script does not: the schedule, latencies, the program's own rand.
+	Noise    wire.Recipe
+	Settings wire.Settings
+	// Env holds the K=V pairs of --env.
+	Env []string
+	// Rate is how often the script failed under fresh noise when it was recorded.
+	Rate Rate
+	// Seeded is set when there is no script, and Noise draws the actions and faults too.
+	Seeded bool
+	// Script loses its notes and the ranges of its values in a file: the engine reads neither.
+	Script []wire.Step
+}
+
+// A Rate says that Failed of Runs runs failed. The zero Rate was not measured.
+type Rate struct {
+	Failed, Runs int
+}
+
+func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Runs) }
+
+// Request returns the request that runs the reproducer. The worker must have been started with Env.
+func (r *Reproducer) Request() wire.Request {
+	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script}
+}
+
+// Format returns the text that ParseReproducer reads.
+func (r *Reproducer) Format() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "seedsweep reproducer %d\n", reproducerVersion)
+	line := func(keyword, rest string) { fmt.Fprintf(&b, "%-8s%s\n", keyword, rest) }
+	line("test", quote(r.Package)+" "+quote(r.Test))
+	if r.Name != "" {
+		line("fails", quote(string(r.Kind))+" "+quote(r.Name))
+	} else if r.Kind != "" {
+		line("fails", quote(string(r.Kind)))
+	}
+	if r.ID != "" {
+		line("id", quote(r.ID))
+	}
+	line("noise", FormatRecipe(r.Noise))
+	if r.Rate.Runs > 0 {
+		line("rate", r.Rate.String())
+	}
+	for _, s := range statedSettings(r.Settings) {
+		line("set", s[0]+"="+s[1])
+	}
+	for _, pair := range r.Env {
+		key, value, _ := strings.Cut(pair, "=")
+		line("env", quote(key)+"="+quote(value))
+	}
+	if r.Seeded {
+		line("steps", "seeded")
+	}
+	if len(r.Script) > 0 {
+		b.WriteString("\n" + FormatScript(r.Script))
+	}
+	return b.String()
+}
+
+// FormatScript returns the lines that a reproducer has for these steps.
+func FormatScript(script []wire.Step) string {
+	// All times get the same number of decimals, so that they line up.
+	decimals, latest := 3, time.Duration(0)
+	for _, step := range script {
+		latest = max(latest, step.At)
+		if step.At%time.Microsecond != 0 {
+			decimals = 9
+		} else if step.At%time.Millisecond != 0 {
+			decimals = max(decimals, 6)
+		}
+	}
+	width := len(formatTime(latest, decimals))
+	var b strings.Builder
+	for _, step := range script {
+		at := ""
+		if step.Kind != wire.Draw {
+			at = formatTime(step.At, decimals)
+		}
+		fmt.Fprintf(&b, "%*s  %s\n", width, at, formatStep(step))
+	}
+	return b.String()
+}
+
+func formatTime(t time.Duration, decimals int) string {
+	fraction := fmt.Sprintf("%09d", t%time.Second)
+	return fmt.Sprintf("%d.%ss", t/time.Second, fraction[:decimals])
+}
+
+// stepKeywords starts each kind of step. A name always follows a keyword, so no name is reserved.
+var stepKeywords = map[wire.StepKind]string{wire.Action: "do", wire.Fault: "fault", wire.Wait: "wait", wire.Draw: "draw"}
+
+func formatStep(step wire.Step) string {
+	var words []string
+	if step.Lane != "" {
+		words = append(words, "["+quote(step.Lane)+"]")
+	}
+	for range step.Depth {
+		words = append(words, ">")
+	}
+	words = append(words, stepKeywords[step.Kind])
+	if step.Kind == wire.Action || step.Kind == wire.Fault {
+		words = append(words, quote(step.Name))
+	}
+	for _, target := range step.Targets {
+		if target == "for" {
+			words = append(words, `"for"`)
+		} else {
+			words = append(words, quote(target))
+		}
+	}
+	if step.For != 0 {
+		words = append(words, "for", step.For.String())
+	}
+	for _, v := range step.Values {
+		words = append(words, fmt.Sprintf("%s=%d", quote(v.Name), v.Value))
+	}
+	if note := strings.FieldsFunc(step.Note, isBlank); len(note) > 0 {
+		words = append(append(words, " #"), note...)
+	}
+	return strings.Join(words, " ")
+}
