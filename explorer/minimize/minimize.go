@@ -4,9 +4,22 @@ package minimize
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/shrink"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+const (
+	// Budgets are in runs. One that hangs, livelocks or runs out of memory takes seconds.
+	defaultBudget = 3000
+	timeoutBudget = 32
+	costlyBudget  = 6
+	// maxStrays ends a search whose candidates hang, livelock or run out of memory instead of failing.
+	maxStrays = 8
+	// maxLines is the longest script that is worth shrinking or reading.
+	maxLines = 100_000
 )
 
 // A Problem is a failing run, and the means to run others like it.
@@ -48,25 +61,116 @@ var ErrPasses = errors.New("the run to shrink does not fail the same way again")
 // Shrink records the failing run's script and cuts it down. The result is the same however Run spreads
 // its work. With an error, such as the context's, it still returns the best reproducer so far.
 func Shrink(ctx context.Context, p Problem) (Result, error) {
-	request := p.Request
-	request.Runs, request.Record, request.Trace = 1, true, false
-	best := Result{Script: request.Script, Noise: request.Recipe, Seeded: !request.Scripted}
-	results, err := p.Run(ctx, []wire.Request{request})
+	p.Request.Runs, p.Request.Record, p.Request.Trace = 1, true, false
+	steps := countSteps(p.Request.Script)
+	best := Result{Script: p.Request.Script, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
+	results, err := p.Run(ctx, []wire.Request{p.Request})
 	if err != nil {
 		return best, err
 	}
 	best.Runs = 1
-	if results[0].Error != "" || !p.Same(results[0]) {
+	recorded := results[0]
+	if !p.fails(recorded) {
 		return best, ErrPasses
 	}
-	if !results[0].Truncated {
-		best.Script, best.Seeded = results[0].Script, false
-	}
-	for _, step := range best.Script {
-		if step.Kind == wire.Action || step.Kind == wire.Fault {
-			best.Steps++
+	script := p.Request.Script
+	if !p.Request.Scripted {
+		script = recorded.Script
+		best.StepsBefore, best.Steps = countSteps(script), countSteps(script)
+		if recorded.Truncated || len(script) > maxLines {
+			return best, nil
+		}
+		if len(script) == 0 && (p.NoShrink || costly(p.Kind)) {
+			best.Seeded = false // there is nothing that a script could do differently
+			return best, nil
 		}
 	}
-	best.StepsBefore = best.Steps
-	return best, nil
+
+	shrunk, err := shrink.Shrink(ctx, shrink.Problem{Script: script, Run: p.runner(), Budget: p.budget() - 1, Progress: p.progress})
+	best.Runs += shrunk.Runs
+	if errors.Is(err, shrink.ErrPasses) {
+		return best, nil // the recipe fails where its script does not, so the recipe is the reproducer
+	}
+	if shrunk.Runs > 0 {
+		best.Script, best.Noise, best.Seeded = shrunk.Script, p.noise(shrunk.Noise), false
+		best.Steps, best.Rate = countSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
+	}
+	if errors.Is(err, errTooCostly) {
+		err = nil
+	}
+	return best, err
+}
+
+func (p Problem) fails(r wire.Result) bool { return r.Error == "" && p.Same(r) }
+
+func (p Problem) budget() int {
+	switch {
+	case p.NoShrink:
+		return 2 // to record the script, and to see that it fails
+	case p.Budget > 0:
+		return p.Budget
+	case p.Kind == wire.Timeout:
+		return timeoutBudget
+	case costly(p.Kind):
+		return costlyBudget
+	}
+	return defaultBudget
+}
+
+// costly tells whether a run that fails this way has gone on until it met one of its bounds.
+func costly(kind wire.Kind) bool {
+	return kind == wire.Hang || kind == wire.Livelock || kind == wire.Memory || kind == wire.Timeout
+}
+
+var errTooCostly = errors.New("too many candidates ran into a bound")
+
+// runner returns the function through which the shrinker runs its trials.
+func (p Problem) runner() func(context.Context, []shrink.Trial) ([]shrink.Outcome, error) {
+	strays := 0
+	return func(ctx context.Context, trials []shrink.Trial) ([]shrink.Outcome, error) {
+		if strays >= maxStrays {
+			return nil, errTooCostly
+		}
+		requests := make([]wire.Request, len(trials))
+		for i, trial := range trials {
+			requests[i] = p.Request
+			requests[i].Scripted, requests[i].Script, requests[i].Recipe = true, trial.Script, p.noise(trial.Noise)
+		}
+		results, err := p.Run(ctx, requests)
+		outcomes := make([]shrink.Outcome, len(results))
+		for i, result := range results {
+			outcomes[i].Fails = p.fails(result)
+			if outcomes[i].Fails && !result.Truncated {
+				outcomes[i].Executed = result.Script
+			}
+			if !outcomes[i].Fails && len(result.Failures) > 0 && result.Failures[0].Kind != wire.Timeout && costly(result.Failures[0].Kind) {
+				strays++
+			}
+		}
+		return outcomes, err
+	}
+}
+
+// noise gives each failing run its own series of fresh seeds, short enough to read.
+func (p Problem) noise(n shrink.Noise) wire.Recipe {
+	if n == 0 {
+		return p.Request.Recipe
+	}
+	base := crc32.ChecksumIEEE([]byte(corpus.FormatRecipe(p.Request.Recipe))) % 1_000_000
+	return wire.Recipe{{Seed: uint64(base) + uint64(n)}}
+}
+
+func (p Problem) progress(script []wire.Step, runs int) {
+	if p.Progress != nil {
+		p.Progress(countSteps(script), 1+runs)
+	}
+}
+
+func countSteps(script []wire.Step) (n int) {
+	for _, step := range script {
+		if step.Kind == wire.Action || step.Kind == wire.Fault {
+			n++
+		}
+	}
+	return n
 }

@@ -1,0 +1,235 @@
+package corpus
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// format1 must read as sample in every release.
+const format1 = `seedsweep reproducer 1
+test    example.com/kv TestFailover/three_nodes
+fails   assertion "acknowledged writes survive"
+id      3f9a1c
+noise   0@42,151@9001
+rate    31 of 200
+set     stall=100ms
+set     leaks=true
+env     GOGC=10
+env     FLAGS="a=b c"
+
+         draw size=3
+ 1.200s  do put key=0 delta=-7
+ 1.200s  fault crash a for 2s
+ 1.500s  [reader] do "scan all"
+ 1.500s  [reader] > do get key=1
+ 2.000s  fault drop a b for 1.5ms percent=30
+13.400s  wait
+`
+
+func sample() *Reproducer {
+	const ms = time.Millisecond
+	return &Reproducer{
+		Package: "example.com/kv", Test: "TestFailover/three_nodes",
+		Kind: wire.Assertion, Name: "acknowledged writes survive", ID: "3f9a1c",
+		Noise: wire.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Rate: Rate{Failed: 31, Runs: 200},
+		Settings: wire.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 30_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
+		Env:      []string{"GOGC=10", "FLAGS=a=b c"},
+		Script: []wire.Step{
+			{Kind: wire.Draw, Values: []wire.Value{{Name: "size", Value: 3}}},
+			{At: 1200 * ms, Name: "put", Values: []wire.Value{{Name: "key"}, {Name: "delta", Value: -7}}},
+			{At: 1200 * ms, Kind: wire.Fault, Name: "crash", Targets: []string{"a"}, For: 2000 * ms},
+			{At: 1500 * ms, Lane: "reader", Name: "scan all"},
+			{At: 1500 * ms, Lane: "reader", Depth: 1, Name: "get", Values: []wire.Value{{Name: "key", Value: 1}}},
+			{At: 2000 * ms, Kind: wire.Fault, Name: "drop", Targets: []string{"a", "b"}, For: 3 * ms / 2, Values: []wire.Value{{Name: "percent", Value: 30}}},
+			{At: 13400 * ms, Kind: wire.Wait},
+		},
+	}
+}
+
+func checkParses(t *testing.T, text string, want *Reproducer) {
+	t.Helper()
+	if got, err := ParseReproducer(text); err != nil || !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s\ngave %+v, %v\nwant %+v", text, got, err, want)
+	}
+}
+
+func TestFormat1(t *testing.T) {
+	checkParses(t, format1, sample())
+	if got := sample().Format(); got != format1 {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestLayoutChangesNothing(t *testing.T) {
+	for _, text := range []string{
+		"\ufeff" + format1,
+		"# found on a Tuesday\n\n" + format1,
+		strings.TrimSpace(format1),
+		strings.ReplaceAll(format1, "\n", "\r\n"),
+		strings.ReplaceAll(format1, "\n", "\r"),
+		strings.ReplaceAll(format1, "  ", "\t"),
+		strings.ReplaceAll(format1, "\n", "# a \"comment\n \t\n"),
+		strings.NewReplacer("42,", "42 -> ", "1.200s", "1200ms", "key=0", "key = 0", "a for 2s", "for 2s a").Replace(format1),
+	} {
+		checkParses(t, text, sample())
+	}
+}
+
+func TestNoteIsAComment(t *testing.T) {
+	r := sample()
+	r.Script[2].Note = "loses\n3 writes\r"
+	if text := r.Format(); !strings.Contains(text, "for 2s  # loses 3 writes\n") {
+		t.Errorf("got\n%s", text)
+	}
+	checkParses(t, r.Format(), sample())
+}
+
+func TestEverySettingSurvives(t *testing.T) {
+	r := sample()
+	r.Script, r.Seeded = nil, true
+	for _, field := range reflect.ValueOf(&r.Settings).Elem().Fields() {
+		if field.Kind() == reflect.Bool {
+			field.SetBool(true)
+		} else {
+			field.SetInt(1234567)
+		}
+	}
+	checkParses(t, r.Format(), r)
+	r.Settings = wire.Settings{}
+	checkParses(t, r.Format(), r)
+}
+
+func FuzzNamesSurvive(f *testing.F) {
+	for _, name := range []string{"", "crash", "wait", "do", "draw", "for", "a b#", "k=1", "[x]", ">", `"`, `\`, "1s", "->", "\n", "\r", "\ufeff", "\u00a0", "\xff", "ключ"} {
+		f.Add(name, int64(len(name)))
+	}
+	f.Add("x", int64(math.MaxInt64))
+	f.Add("x", int64(math.MinInt64))
+	f.Fuzz(func(t *testing.T, name string, n int64) {
+		at, values := time.Duration(n&math.MaxInt64), []wire.Value{{Name: name, Value: n}}
+		r := &Reproducer{Package: name, Test: name, Kind: wire.Kind(name), Name: name, ID: name, Noise: wire.Recipe{{Seed: uint64(n)}}, Script: []wire.Step{
+			{Kind: wire.Draw, Values: values},
+			{At: at, Lane: name, Name: name, Values: values},
+			{At: at, Kind: wire.Fault, Name: name, Targets: []string{name, name}, For: at, Values: values},
+			{At: at, Kind: wire.Wait, Lane: name, Depth: 2},
+		}}
+		checkParses(t, r.Format(), r)
+	})
+}
+
+func FuzzParseReproducer(f *testing.F) {
+	f.Add(format1)
+	f.Add("seedsweep reproducer 1\ntest p T\nnoise 7\nsteps seeded\nset memory=1 hang=1ns")
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := ParseReproducer(text)
+		if err == nil {
+			checkParses(t, r.Format(), r)
+		} else if strings.ContainsAny(err.Error(), "\r\n") {
+			t.Errorf("the error is not one line: %q", err)
+		}
+	})
+}
+
+func TestMistakesNameLineAndCause(t *testing.T) {
+	for line, want := range map[string]string{
+		"test a b":                  `a second "test" line`,
+		"nois 7":                    `"nois" is neither a time`,
+		"do put":                    "starts with its time",
+		"[a] do put":                "starts with its time",
+		"3 do put":                  `"3" is not a time`,
+		"-3s do put":                `"-3s" is not a time`,
+		"1s do put":                 "in order of time",
+		"3s":                        "missing after the time",
+		"3s put key=1":              `found "put" in place of "do ACTION"`,
+		"3s do":                     `the name after "do" is missing`,
+		"3s do key=1":               `the name after "do" is missing`,
+		"3s do put all":             "needs double quotes",
+		`3s do "put`:                "is not closed",
+		"3s do put key=":            `the value of "key" is missing`,
+		"3s do put key=x":           "not a whole number",
+		"3s [a do put":              `"]" is missing`,
+		"3s fault crash a for":      `the time after "for" is missing`,
+		"3s fault x for 1s for 2s":  `a second "for"`,
+		"3s wait n=1":               "a wait has no values",
+		"3s draw n=1":               "a draw has no time",
+		"draw":                      "a draw has one value",
+		"set speed=3":               `unknown setting "speed"`,
+		"set leaks=maybe":           "neither true nor false",
+		"env GOGC":                  "in place of name=value",
+		"rate 3 of 2":               "failures of runs",
+		"steps seeded":              "either",
+		"fails assertion two words": `unexpected "words"`,
+	} {
+		_, err := ParseReproducer("seedsweep reproducer 1\r\ntest p T\r\nnoise 7\r\n\r\n2s wait\r\n" + line)
+		if e, ok := errors.AsType[*SyntaxError](err); !ok || e.Line != 6 || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want line 6 and %s", line, err, want)
+		}
+	}
+	for text, want := range map[string]string{
+		"":                                   "not a reproducer",
+		"package main":                       "not a reproducer",
+		"\xff\xfes\x00":                      "UTF-16",
+		"seedsweep reproducer 1\nnoise 1":    `"test PACKAGE TEST" is missing`,
+		"seedsweep reproducer 1\ntest p T":   `"noise RECIPE" is missing`,
+		"seedsweep reproducer 1\nnoise 1 2":  "line 2: bad recipe",
+		"seedsweep reproducer 2 new\n@@ new": "has format 2, and this seedsweep reads up to format 1",
+	} {
+		if _, err := ParseReproducer(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestLargeFileIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "big.repro")
+	if err := errors.Join(os.WriteFile(path, []byte(format1), 0o666), os.Truncate(path, MaxReproducerSize+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ReadReproducer(path); err == nil || err.Error() != path+": larger than the limit of 16 MiB" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestParseRecipe(t *testing.T) {
+	for text, want := range map[string]string{
+		"42": "0@42", " 0@42 ": "0@42", "010": "0@10", "100_000": "0@100000", "18446744073709551615": "0@18446744073709551615",
+		"0@42,151@9001": "0@42,151@9001", "0@42 -> 151@9001->0@1": "0@42,151@9001,0@1",
+	} {
+		if got, err := ParseRecipe(text); err != nil || FormatRecipe(got) != want {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"": "seed is missing", "0@": "seed is missing", "@1": "count is missing", "5@1": "first count must be 0",
+		"1,2": "segment 1", "0@1,": "segment 2", "0@1@2": "not a whole number", "-1": "not a whole number",
+		"0x10": "not a whole number", "_1": "not a whole number", "18446744073709551616": "64 bits",
+		strings.Repeat("0", MaxRecipeSize+1): "longer than",
+	} {
+		if _, err := ParseRecipe(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", clip(text), err, want)
+		}
+	}
+}
+
+func FuzzParseRecipe(f *testing.F) {
+	f.Add("0@42 -> 151@9_001,3@4")
+	f.Add("42")
+	f.Fuzz(func(t *testing.T, text string) {
+		recipe, err := ParseRecipe(text)
+		if err != nil {
+			return
+		}
+		if again, err := ParseRecipe(FormatRecipe(recipe)); err != nil || !slices.Equal(again, recipe) || recipe[0].Count != 0 {
+			t.Errorf("%q gave %v, and then %v, %v", text, recipe, again, err)
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package shrink
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// maxPairLines is the longest script in which every pair of steps is tried.
+const maxPairLines = 12
+
+// removeSteps is delta debugging: it removes stretches of steps, halving their length down to one.
+// The steps that stay keep their times, and with them most of their noise.
+func (s *search) removeSteps(tries int) {
+	for length := len(s.best.Script); length > 1; length = (length + 1) / 2 {
+		s.removeStretches(length, tries)
+	}
+	for s.removeStretches(1, tries) {
+	}
+}
+
+// removeStretches goes once over the script, and tells whether it removed anything.
+func (s *search) removeStretches(length, tries int) (removed bool) {
+	for start := 0; start < len(s.best.Script) && !s.stopped(); {
+		var candidates [][]wire.Step
+		for from := start; from < len(s.best.Script) && len(candidates) < batchSize; from += length {
+			candidates = append(candidates, without(s.best.Script, func(i int) bool { return from <= i && i < from+length }))
+		}
+		if i := s.first(tries, candidates); i >= 0 {
+			start, removed = start+i*length, true
+		} else {
+			start += len(candidates) * length
+		}
+	}
+	return removed
+}
+
+// removePairs removes two steps of which neither can go alone, such as a lock and its unlock.
+func (s *search) removePairs() {
+	for len(s.best.Script) <= maxPairLines {
+		var candidates [][]wire.Step
+		for a := range s.best.Script {
+			for b := range a {
+				candidates = append(candidates, without(s.best.Script, func(i int) bool { return i == a || i == b }))
+			}
+		}
+		if s.first(s.quickTries(), candidates) < 0 {
+			return
+		}
+	}
+}
+
+// without returns the script less the chosen steps and all that is nested in them.
+func without(script []wire.Step, chosen func(i int) bool) []wire.Step {
+	var kept []wire.Step
+	removedAt := map[string]int{} // by lane, the depth of the removed action that is still open
+	for i, step := range script {
+		if step.Kind == wire.Action || step.Kind == wire.Wait {
+			if depth, open := removedAt[step.Lane]; open && step.Depth > depth {
+				continue
+			}
+			delete(removedAt, step.Lane)
+		}
+		if !chosen(i) {
+			kept = append(kept, step)
+		} else if step.Kind == wire.Action {
+			removedAt[step.Lane] = step.Depth
+		}
+	}
+	return kept
+}
+
+// keepExecuted drops the steps that the best script's run never reached, and gives the others the values
+// and notes that they really had. It adds no step and moves none.
+func (s *search) keepExecuted() {
+	if len(s.executed) == 0 {
+		return
+	}
+	executed := map[string][]wire.Step{}
+	for _, step := range s.executed {
+		executed[identity(step)] = append(executed[identity(step)], step)
+	}
+	var candidate []wire.Step
+	for _, step := range s.best.Script {
+		if twins := executed[identity(step)]; len(twins) > 0 {
+			step.Values, step.Note = twins[0].Values, twins[0].Note
+			candidate, executed[identity(step)] = append(candidate, step), twins[1:]
+		}
+	}
+	if digestOf(candidate) != digestOf(s.best.Script) {
+		s.try(1, candidate)
+	}
+}
+
+// identity is what a step of a script shares with its execution.
+func identity(step wire.Step) string {
+	names := slices.Concat([]string{step.Lane, step.Name}, step.Targets)
+	if step.Kind == wire.Draw && len(step.Values) > 0 {
+		names = []string{step.Values[0].Name}
+	}
+	return fmt.Sprintf("%d %d %q", step.Kind, step.Depth, names)
+}

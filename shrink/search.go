@@ -1,0 +1,176 @@
+package shrink
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+const (
+	// batchSize trades parallelism against the trials that are wasted once one of a batch fails.
+	batchSize = 8
+	// A cut is given up after minTries to maxTries runs that do not fail.
+	minTries = 6
+	maxTries = 40
+	// rateSample trials estimate the failure's rate for the search, and finalSample for the result.
+	rateSample  = 16
+	finalSample = 40
+)
+
+// A search holds the best script and spends the budget. Once it has stopped, every trial comes back as
+// not failing without being run, so passes need no error handling.
+type search struct {
+	ctx     context.Context
+	problem Problem
+	err     error
+
+	best     Trial
+	executed []wire.Step
+	// rate estimates how often the best script fails under fresh noise.
+	rate float64
+
+	runs, limit int
+	lastNoise   Noise
+	// rejected counts the runs of each candidate that have not failed, so that none is paid for twice.
+	rejected map[digest]int
+}
+
+type digest [sha256.Size]byte
+
+func digestOf(script []wire.Step) digest {
+	return sha256.Sum256((&wire.Request{Script: script}).Append(nil))
+}
+
+func (s *search) stopped() bool { return s.err != nil || s.runs >= s.limit }
+
+func (s *search) freshNoise() Noise {
+	s.lastNoise++
+	return s.lastNoise
+}
+
+// run returns the outcomes of as many of the trials as the budget allows.
+func (s *search) run(trials []Trial) []Outcome {
+	if s.err == nil {
+		s.err = context.Cause(s.ctx)
+	}
+	if s.stopped() || len(trials) == 0 {
+		return nil
+	}
+	trials = trials[:min(len(trials), s.limit-s.runs)]
+	outcomes, err := s.problem.Run(s.ctx, trials)
+	if err == nil && len(outcomes) != len(trials) {
+		err = fmt.Errorf("shrink: got %d outcomes for %d trials", len(outcomes), len(trials))
+	}
+	if s.err = err; err != nil {
+		return nil
+	}
+	s.runs += len(trials)
+	if s.problem.Progress != nil {
+		s.problem.Progress(s.best.Script, s.runs)
+	}
+	return outcomes
+}
+
+// try runs a candidate up to tries times, and adopts it if it fails.
+func (s *search) try(tries int, candidate []wire.Step) bool {
+	return s.first(tries, [][]wire.Step{candidate}) == 0
+}
+
+// first adopts the first candidate that is seen to fail and returns its index, or else -1. Each runs
+// under the best script's noise and then under fresh noise, up to tries times in all. They take turns,
+// so that a hopeless one costs little while another can succeed.
+func (s *search) first(tries int, candidates [][]wire.Step) int {
+	digests := make([]digest, len(candidates))
+	for i, candidate := range candidates {
+		digests[i] = digestOf(candidate)
+	}
+	type turn struct{ attempt, candidate int }
+	var turns []turn
+	for attempt := range tries {
+		for i := range candidates {
+			if attempt >= s.rejected[digests[i]] {
+				turns = append(turns, turn{attempt, i})
+			}
+		}
+	}
+	for len(turns) > 0 && !s.stopped() {
+		var trials []Trial
+		for _, turn := range turns[:min(len(turns), batchSize)] {
+			noise := s.best.Noise
+			if turn.attempt > 0 {
+				// The old noise is the likeliest to fail, so it gets a batch to itself.
+				if turns[0].attempt == 0 {
+					break
+				}
+				noise = s.freshNoise()
+			}
+			trials = append(trials, Trial{Script: candidates[turn.candidate], Noise: noise})
+		}
+		for i, outcome := range s.run(trials) {
+			if outcome.Fails {
+				s.best, s.executed = trials[i], outcome.Executed
+				return turns[i].candidate
+			}
+			s.rejected[digests[turns[i].candidate]] = turns[i].attempt + 1
+		}
+		turns = turns[len(trials):]
+	}
+	return -1
+}
+
+// trySteady adopts a candidate only if it fails about as often as the best script does. It is for
+// changes that make a script no shorter, and so are not worth a less reliable reproducer.
+func (s *search) trySteady(candidate []wire.Step) bool {
+	left := min(maxTries, int(math.Ceil(4/s.rate)))
+	need := int(math.Ceil(0.6 * s.rate * float64(left)))
+	for left >= need && !s.stopped() {
+		trials := s.underFreshNoise(candidate, min(left, batchSize))
+		left -= len(trials)
+		for i, outcome := range s.run(trials) {
+			if !outcome.Fails {
+				continue
+			}
+			if need--; need == 0 {
+				s.best, s.executed = trials[i], outcome.Executed
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *search) underFreshNoise(script []wire.Step, n int) []Trial {
+	trials := make([]Trial, n)
+	for i := range trials {
+		trials[i] = Trial{Script: script, Noise: s.freshNoise()}
+	}
+	return trials
+}
+
+// sample runs the best script under fresh noise.
+func (s *search) sample(n int) (failed, sampled int) {
+	outcomes := s.run(s.underFreshNoise(s.best.Script, n))
+	for _, outcome := range outcomes {
+		if outcome.Fails {
+			failed++
+		}
+	}
+	return failed, len(outcomes)
+}
+
+func (s *search) estimateRate() {
+	// The script has failed once already, which keeps the estimate above zero.
+	failed, sampled := s.sample(rateSample)
+	s.rate = float64(failed+1) / float64(sampled+1)
+}
+
+// thoroughTries is enough to see, 49 times in 50, a candidate that fails half as often as the best script.
+func (s *search) thoroughTries() int {
+	return min(max(minTries, int(math.Ceil(math.Log(0.02)/math.Log(1-s.rate/2)))), maxTries)
+}
+
+// quickTries is the old noise, and fair odds under fresh noise.
+func (s *search) quickTries() int { return min(1+int(math.Ceil(1/s.rate)), minTries) }
