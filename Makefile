@@ -1,0 +1,41 @@
+# The modules that hold code. .ci/tools only pins staticcheck.
+MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
+PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
+# Tests that nobody here wrote, and that must raise no alarm.
+HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
+
+SOAK_RUNS ?= 100000
+HEALTHY_SEEDS ?= 0..200
+FUZZ_TIME ?= 30s
+
+# $(call each,COMMAND) runs COMMAND in every module.
+each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
+
+.PHONY: test lint cross healthy soak fuzz
+
+# The test cache cannot see what goes into the binaries that tests build.
+test:
+	$(call each,go test -count=1 ./...)
+
+lint:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(call each,go vet ./... && go vet -tags seedsweep ./...)
+	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
+
+cross:
+	for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		$(call each,go build ./... && go vet ./...); \
+	done
+
+healthy:
+	corpus=$$(mktemp -d) && trap 'rm -rf "$$corpus"' EXIT && \
+		go run ./cmd/explore --seeds $(HEALTHY_SEEDS) --corpus "$$corpus" $(HEALTHY)
+
+soak:
+	go run ./workloads/soak -runs $(SOAK_RUNS)
+
+fuzz:
+	for target in FuzzParseRecipe FuzzParseReproducer FuzzNamesSurvive; do \
+		go test ./corpus -run '^$$' -fuzz $$target -fuzztime $(FUZZ_TIME) || exit 1; \
+	done
