@@ -1,0 +1,20 @@
+package cause
+
+import (
+	"strings"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// LastOutput returns the last lines that a traced run printed. A program that exits says why there.
+func LastOutput(events []wire.Event) string {
+	const keep = 30
+	var output strings.Builder
+	for _, e := range events {
+		if e.Kind == wire.OutputEvent && len(e.Details) > 0 {
+			output.WriteString(e.Details[0].Value)
+		}
+	}
+	lines := strings.Split(strings.TrimRight(output.String(), "\n"), "\n")
+	return strings.Join(lines[max(0, len(lines)-keep):], "\n")
+}
