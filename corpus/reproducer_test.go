@@ -109,7 +109,7 @@ func TestEverySettingSurvives(t *testing.T) {
 }
 
 func FuzzNamesSurvive(f *testing.F) {
-	for _, name := range []string{"", "crash", "wait", "do", "draw", "for", "a b#", "k=1", "[x]", ">", `"`, `\`, "1s", "->", "\n", "\r", "\ufeff", "\u00a0", "\xff", "ключ"} {
+	for _, name := range []string{"", "crash", "wait", "do", "draw", "for", "a b#", "k=1", "a,b", "[x]", ">", `"`, `\`, "1s", "->", "\n", "\r", "\ufeff", "\u00a0", "\xff", "ключ"} {
 		f.Add(name, int64(len(name)))
 	}
 	f.Add("x", int64(math.MaxInt64))

@@ -28,7 +28,7 @@ func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) ||
 // quote returns name as a word. It quotes more than it must, which leaves punctuation to later formats.
 func quote(name string) string {
 	needsQuotes := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:,", r)
 	}
 	if name == "" || strings.ContainsFunc(name, needsQuotes) {
 		return strconv.Quote(name)
