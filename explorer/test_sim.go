@@ -1,0 +1,23 @@
+//go:build seedsweep
+
+package explorer
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+)
+
+// Test runs the workload once: this is the copy of the test that is inside the simulation.
+func Test(t *testing.T, workload func(*sim.World), options ...Option) {
+	t.Helper()
+	engine := bridge.Connect()
+	if engine == nil {
+		t.Fatal("the seedsweep build tag is explore's own: build without it")
+	}
+	if engine.Begin(t.Name(), newOptions(options).expect) {
+		defer engine.End()
+		workload(&sim.World{})
+	}
+}

@@ -1,0 +1,144 @@
+// Package bridge is how package sim reaches the engine.
+//
+// The engine is injected into the standard library by whichever explore built the binary, while sim
+// comes from the user's go.mod. The two cannot share a named type, so every type here is an alias of
+// an unnamed one, and a version number says whether they mean the same.
+package bridge
+
+import (
+	"time"
+	_ "unsafe" // for go:linkname
+)
+
+// Version changes whenever Engine, or the meaning of any part of it, does.
+const Version = 1
+
+// link is set by the engine before any package is initialised. Its layout never changes.
+//
+//go:linkname link seedsweep.bridge
+var link struct {
+	version int
+	engine  any
+	// refuse ends the run with a message for the user.
+	refuse func(theirs int)
+}
+
+// Provide makes an engine available to Connect.
+func Provide(engine Engine, refuse func(theirs int)) {
+	link.version, link.engine, link.refuse = Version, engine, refuse
+}
+
+// Connect returns the engine, or nil outside a simulation.
+func Connect() Engine {
+	if link.engine == nil {
+		return nil
+	}
+	if link.version != Version {
+		link.refuse(Version)
+	}
+	return link.engine.(Engine)
+}
+
+// Engine is the engine as sim sees it. Nodes and tasks are numbers. A call that misuses it fails the
+// run and does not return.
+type Engine = interface {
+	// Begin starts a workload on the calling goroutine, and tells whether to run it. End follows it.
+	Begin(test string, expect []string) bool
+	End()
+
+	// Node adds a node. boot hands register the function that cancels its context.
+	Node(name string, boot func(register func(cancel func()))) int
+	Do(node int, f func()) bool
+	Crash(node int)
+	Kill(node int)
+	Stop(node int) bool
+	Restart(node int)
+	Wipe(node int)
+	Pause(node int)
+	Resume(node int)
+	Alive(node int) bool
+	// Cut cuts or heals the directed link. Everyone stands for every other node.
+	Cut(from, to int, cut bool)
+	SetLink(Link)
+	Chaos(faults []Fault)
+	Calm()
+
+	// Repeat takes names in sorted order, and the actions in the same.
+	Repeat(most int, names []string, actions []func())
+	Int(name string, lo, hi int64) int64
+	Chance(name string, p float64) bool
+	Buggify(name string) bool
+
+	Fail(name, message string)
+	Invariant(name string, check func() (message string, ok bool))
+	Goal(kind Goal, name string, hit bool, value int64, keys string)
+	Log(kind string, details []Detail)
+	// Mute suspends the caller's scheduling points and draws until Unmute.
+	Mute()
+	Unmute()
+
+	Go(name string, f func()) int
+	// Panicking is called by a task that has recovered its own panic and is about to end.
+	Panicking(value string)
+	Join(task int) Outcome
+	Abort(task int)
+	Done(task int) bool
+
+	Settle()
+	Tick() int
+	RunUntilIdle()
+	Schedule(delay time.Duration, label string, f func())
+	Pending() int
+	// StartTrace returns the number to give Events.
+	StartTrace() int
+	Events(from int) []Event
+}
+
+// Everyone is every node but the workload's and the other end of the link.
+const Everyone = -1
+
+// An Outcome is how a task ended.
+type Outcome = uint8
+
+// The outcomes.
+const (
+	Returned Outcome = iota
+	Aborted
+	Panicked
+)
+
+// A Goal is a kind of goal, numbered as wire.GoalKind.
+type Goal = uint8
+
+// The goals.
+const (
+	Sometimes Goal = iota
+	Reachable
+	Mark
+	Maximize
+)
+
+// Link is sim.Link.
+type Link = struct {
+	MinDelay, MaxDelay       time.Duration
+	Drop, Reorder, Duplicate float64
+}
+
+// Fault is sim.Fault. Zero settings are left to the seed.
+type Fault = struct {
+	Family             string
+	On                 []int
+	AtMost             int
+	Every, For, Within time.Duration
+}
+
+// Detail is sim.Detail.
+type Detail = struct{ Key, Value string }
+
+// Event is sim.Event.
+type Event = struct {
+	Seq        int
+	Time       time.Duration
+	Kind, Node string
+	Details    []Detail
+}

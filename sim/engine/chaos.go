@@ -1,0 +1,286 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+	"github.com/seedsweep/seedsweep/sim/engine/clock"
+	"github.com/seedsweep/seedsweep/sim/engine/draw"
+	"github.com/seedsweep/seedsweep/sim/engine/trace"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// maxFutile is how many faults in a row may be tried on a world with nothing scheduled. Chaos then
+// stops, so that a deadlock under chaos is still reported as one.
+const maxFutile = 100
+
+// chaos decides when faults happen. See families for what they are.
+//
+// Faults have a timeline of their own, which nothing else looks at. So one that comes to nothing
+// leaves no mark on the run, and the run is the same when its faults come from a script instead.
+type chaos struct {
+	chaosOn, calmed bool
+	sources         []*faultSource
+	faultline       clock.Timeline
+	// scriptedFaults have not been injected yet.
+	scriptedFaults []wire.Step
+	active         []*fault
+	// injected is set by a faultline event that did inject one.
+	injected bool
+	futile   int
+	calls    uint64
+}
+
+// A faultSource is one sim.Fault given to Chaos.
+type faultSource struct {
+	engine *Engine
+	family *family
+	bridge.Fault
+	// limit is AtMost, or what the seed chose instead. Zero means none.
+	limit int
+	// aimed sources strike just after an action or a disk operation, where there is work to interrupt.
+	on, aimed bool
+	stream    draw.Stream
+	event     clock.Event
+	due       int64
+	stage     aimStage
+}
+
+// An aimStage is how far an aimed source is with its next fault.
+type aimStage uint8
+
+const (
+	resting aimStage = iota
+	// watching is due, but has seen nothing to aim at yet.
+	watching
+	striking
+)
+
+// A fault is one that has been injected and not undone.
+type fault struct {
+	wire.Step
+	source *faultSource
+	undo   func()
+	end    clock.Event
+}
+
+func (a *api) Chaos(faults []bridge.Fault) {
+	e, t := a.enter()
+	defer t.leave()
+	e.calls++
+	stream := e.draws.Stream(draw.Mix(draw.Key(0, "chaos"), e.calls))
+	chosen := len(faults) > 0
+	if !chosen {
+		for _, f := range families() {
+			if f.byDefault {
+				faults = append(faults, bridge.Fault{Family: f.name})
+			}
+		}
+	}
+	// Faults hide each other's bugs, so each seed leaves some out. At least one is on.
+	sure := stream.Below(len(faults))
+	for i, f := range faults {
+		if f.AtMost < 0 || f.Every < 0 || f.For < 0 || f.Within < 0 {
+			e.misuse(t, "World.Chaos: a setting of "+f.Family+" is negative")
+		}
+		s := &faultSource{engine: e, family: familyNamed(f.Family), Fault: f, stream: e.draws.Stream(draw.Key(e.calls<<32+uint64(i), f.Family))}
+		if s.family == nil {
+			e.misuse(t, "World.Chaos: "+strconv.Quote(f.Family)+" is no family of faults")
+		}
+		s.on = stream.Below(4) < 2+int(bit(chosen)) || i == sure
+		s.configure()
+		e.sources = append(e.sources, s)
+		e.log.Fault(s.family.counted, 0)
+	}
+	if e.request.Scripted && !e.chaosOn {
+		e.scheduleScripted()
+	}
+	e.chaosOn, e.calmed, e.futile = true, false, 0
+}
+
+// configure draws the settings that the workload left open, and starts the source.
+func (s *faultSource) configure() {
+	if s.Every == 0 {
+		s.Every = draw.Pick[time.Duration](&s.stream, 200, 500, 1000, 2000, 5000) * time.Millisecond
+	}
+	if s.limit = s.AtMost; s.limit == 0 {
+		s.limit = draw.Pick(&s.stream, 0, 1, 2)
+	}
+	s.aimed = s.family.aims && s.stream.OneIn(2)
+	s.event.Handler = s
+	if !s.on {
+		return
+	}
+	e := s.engine
+	e.trace.Event("chaos", "", trace.Text("family", s.family.name), trace.Duration("every", int64(s.Every)), trace.Int("at_most", s.limit))
+	// In a scripted run a source still makes its draws, if segments of the noise depend on their count.
+	if !e.request.Scripted || len(e.request.Recipe) > 1 {
+		s.scheduleNext(e.timeline.Now)
+	}
+}
+
+func (s *faultSource) scheduleNext(after int64) {
+	s.scheduleAt(clock.Add(after, s.stream.Exponential(int64(s.Every))), time.Millisecond)
+}
+
+// scheduleAt schedules the source for the first round time after at.
+func (s *faultSource) scheduleAt(at int64, round time.Duration) {
+	e := s.engine
+	s.due = clock.Add(e.start, int64((time.Duration(min(at, clock.Never/2)-e.start) + round).Truncate(round)))
+	e.faultline.Schedule(&s.event, s.due)
+}
+
+// aimFaults is called when something has begun that a fault would do well to interrupt.
+func (e *Engine) aimFaults() {
+	for _, s := range e.sources {
+		if s.stage == watching && s.stream.OneIn(2) {
+			s.stage = striking
+			s.scheduleAt(e.timeline.Now+s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), time.Microsecond)
+		}
+	}
+}
+
+// Fire tries to inject a fault.
+func (s *faultSource) Fire() {
+	e := s.engine
+	if s.aimed && s.stage == resting {
+		s.stage = watching
+		s.scheduleNext(s.due) // in case nothing comes to aim at
+		return
+	}
+	s.stage = resting
+	step := wire.Step{Kind: wire.Fault, At: time.Duration(s.due - e.start), For: s.For}
+	if step.For == 0 {
+		step.For = time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
+	}
+	if !s.full(s.limit) && s.family.plan(s, &step) && !e.request.Scripted {
+		e.inject(step, s)
+	}
+	if e.futile++; e.timeline.Len() > len(e.active) {
+		e.futile = 0
+	}
+	if e.futile < maxFutile {
+		s.scheduleNext(max(s.due, e.timeline.Now))
+	}
+}
+
+// targets returns the nodes that the source may touch.
+func (s *faultSource) targets() []*node {
+	if len(s.On) == 0 {
+		return s.engine.nodes[1:]
+	}
+	nodes := make([]*node, len(s.On))
+	for i, id := range s.On {
+		nodes[i] = s.engine.nodes[id]
+	}
+	return nodes
+}
+
+// full tells whether one more fault would pass a limit.
+func (s *faultSource) full(limit int) bool {
+	count := 0
+	if s.family.takesDown {
+		for _, n := range s.targets() {
+			count += int(bit(n.process.dead || n.process.paused))
+		}
+	} else {
+		for _, f := range s.engine.active {
+			count += int(bit(f.source == s))
+		}
+	}
+	return limit > 0 && count >= limit
+}
+
+func (e *Engine) scheduleScripted() {
+	for _, step := range e.scriptedFaults {
+		e.faultline.Schedule(&clock.Event{Handler: clock.Func(func() {
+			e.scriptedFaults = e.scriptedFaults[1:]
+			e.injectScripted(step)
+		})}, clock.Add(e.start, int64(step.At)))
+	}
+}
+
+// injectScripted holds a scripted fault to the workload's own limits, so that moving faults about
+// cannot make a failure that the workload has ruled out.
+func (e *Engine) injectScripted(step wire.Step) {
+	f := familyOf(step.Name)
+	if f == nil || len(step.Targets) == 0 {
+		e.giveUp("the reproducer has the fault " + strconv.Quote(step.Name) + ", which does not exist or names no node")
+	}
+	first := e.nodesNamed(step.Targets[0])[0]
+	source := &faultSource{engine: e, family: f}
+	for _, s := range e.sources {
+		if s.family == f && slices.Contains(s.targets(), first) {
+			if source = s; !s.full(s.AtMost) {
+				break
+			}
+		}
+	}
+	if !source.full(source.AtMost) {
+		e.inject(step, source)
+	}
+}
+
+// injectDue injects the first fault that is due by limit, and tells whether there was one.
+func (e *Engine) injectDue(limit int64) bool {
+	for e.injected = false; !e.injected && e.faultline.Len() > 0 && e.faultline.Next() <= limit; {
+		e.faultline.FireNext()
+	}
+	return e.injected
+}
+
+func (e *Engine) inject(step wire.Step, source *faultSource) {
+	e.injected = true
+	if at := e.start + int64(step.At); at > e.timeline.Now {
+		e.moveTo(at)
+	}
+	if !e.chaosOn { // the run timed out on the way
+		return
+	}
+	f := &fault{Step: step, source: source}
+	e.trace.Event("fault", "", trace.Text("name", step.Name), trace.Text("on", strings.Join(step.Targets, " ")), trace.Duration("for", int64(step.For)))
+	if f.undo = source.family.inject(e, f); f.undo == nil {
+		return
+	}
+	e.record(&f.Step)
+	e.log.Fault(source.family.counted, 1)
+	e.active = append(e.active, f)
+	f.end.Handler = clock.Func(func() { e.undo(f) })
+	e.timeline.Schedule(&f.end, clock.Add(e.timeline.Now, int64(step.For)))
+}
+
+func (e *Engine) undo(f *fault) {
+	e.timeline.Cancel(&f.end)
+	e.active = slices.DeleteFunc(e.active, func(other *fault) bool { return other == f })
+	e.trace.Event("fault_ended", "", trace.Text("name", f.Name), trace.Text("on", strings.Join(f.Targets, " ")))
+	f.undo()
+}
+
+// endChaos stops new faults. Those in force run their course.
+func (e *Engine) endChaos() {
+	e.chaosOn, e.sources, e.faultline = false, nil, clock.Timeline{}
+}
+
+func (a *api) Calm() {
+	e, t := a.enter()
+	defer t.leave()
+	e.trace.Event("calm", "")
+	e.endChaos()
+	e.calmed = true
+	for len(e.active) > 0 {
+		e.undo(e.active[0])
+	}
+	e.cutByHand(bridge.Everyone, bridge.Everyone, false)
+	e.kernel.StopLosses()
+	for _, n := range e.nodes[1:] {
+		if e.resume(n.process); n.process.dead {
+			e.bootNode(n)
+		}
+	}
+	e.letOthersRun(t)
+}

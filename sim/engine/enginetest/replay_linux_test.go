@@ -1,0 +1,120 @@
+package enginetest
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+func TestTracesRepeatInFreshProcesses(t *testing.T) {
+	config := compile(t, "nodes")
+	request := requestFor("TestEverything", 10)
+	request.Trace, request.Record = true, true
+	forked := run(t, start(t, config), request)
+	config.Fork = false
+	if fresh := run(t, start(t, config), request); !reflect.DeepEqual(forked, fresh) {
+		t.Error("a fresh process and a fork differ")
+	}
+	for seed := 1; seed < len(forked); seed++ {
+		if reflect.DeepEqual(forked[seed].Events, forked[0].Events) {
+			t.Errorf("seeds 0 and %d have one trace", seed)
+		}
+	}
+}
+
+func TestScriptRepeatsItsRun(t *testing.T) {
+	w := start(t, compile(t, "nodes"))
+	kinds := map[wire.StepKind]bool{}
+	for seed := range uint64(200) {
+		request := requestFor("TestEverything", 1)
+		request.Recipe[0].Seed, request.Record = seed, true
+		original := run(t, w, request)[0]
+		request.Scripted, request.Script = true, original.Script
+		scripted := run(t, w, request)[0]
+		if scripted.Fingerprint != original.Fingerprint || !reflect.DeepEqual(scripted.Script, original.Script) {
+			t.Fatalf("seed %d: the script makes another run\n%+v\n%+v", seed, original.Script, scripted.Script)
+		}
+		for _, step := range original.Script {
+			kinds[step.Kind] = true
+		}
+	}
+	if len(kinds) != 4 {
+		t.Errorf("only these kinds of step were tried: %v", kinds)
+	}
+}
+
+func TestCuttingAnActionLeavesOtherDrawsAlone(t *testing.T) {
+	w := start(t, compile(t, "nodes"))
+	request := requestFor("TestOwnNoise", 1)
+	request.Scripted = true
+	request.Script = []wire.Step{{At: 1e9, Name: "draw"}, {At: 2e9, Name: "draw"}}
+	both := run(t, w, request)[0].Goals
+	request.Script = request.Script[1:]
+	if second := run(t, w, request)[0].Goals; len(both) != 2 || second[0].Value != both[1].Value {
+		t.Errorf("with both actions %v, with the second alone %v", both, second)
+	}
+}
+
+func TestSegmentsBranchAtTheirCount(t *testing.T) {
+	w := start(t, compile(t, "nodes"))
+	request := requestFor("TestEverything", 1)
+	request.Trace = true
+	whole := run(t, w, request)[0]
+	common := func(count uint64) int {
+		request.Recipe = wire.Recipe{{}, {Count: count, Seed: 99}}
+		events := run(t, w, request)[0].Events
+		for i := range events {
+			if !reflect.DeepEqual(events[i], whole.Events[i]) {
+				return i
+			}
+		}
+		return len(events)
+	}
+	early, late, never := common(whole.Draws/4), common(whole.Draws*3/4), common(whole.Draws)
+	if early == 0 || early >= late || late >= never || never != len(whole.Events) {
+		t.Errorf("events in common with the unbranched run: %d, %d and %d of %d", early, late, never, len(whole.Events))
+	}
+}
+
+func TestLogChangesNoDraw(t *testing.T) {
+	config := compile(t, "world")
+	request := requestFor("TestObserved", 50)
+	plain := run(t, start(t, config), request)
+	config.Env = []string{"OBSERVE=1"}
+	for seed, observed := range run(t, start(t, config), request) {
+		if observed.Draws != plain[seed].Draws || !reflect.DeepEqual(observed.Goals, plain[seed].Goals) {
+			t.Fatalf("seed %d: %+v with Log, %+v without", seed, observed, plain[seed])
+		}
+	}
+}
+
+func TestLoneGoroutineDrawsNoPick(t *testing.T) {
+	w := start(t, compile(t, "schedule"))
+	request := requestFor("TestAlone", 40)
+	request.Settings.Stall = 0
+	// Some seeds never preempt, so nothing but picks could make these 1,000 turns draw.
+	if !slices.ContainsFunc(run(t, w, request), func(r wire.Result) bool { return r.Draws < 100 }) {
+		t.Error("every seed drew for a goroutine that was alone")
+	}
+}
+
+func TestWhatARunReports(t *testing.T) {
+	for _, c := range []struct{ pkg, test, want string }{
+		{"healthy", "TestUnknownCallsAreRefused", "inotify_init1"},
+		{"healthy", "TestProfilingIsRefused", "CPU profiling"},
+		{"world", "TestTasks", "task bomb panicked, and Join returned"},
+		{"world", "TestUnjoinedPanic", "unobserved_task_panic"},
+		{"world", "TestTasks/none", "no test is named"},
+		{"verdicts", "TestUnwatchedTickerHidesNoDeadlock", "select (no cases)"},
+	} {
+		request := requestFor(c.test, 1)
+		request.Trace = true
+		r := run(t, start(t, compile(t, c.pkg)), request)[0]
+		if got := describe(r) + strings.Join(append(r.Refused, r.Notes...), "\n"); !strings.Contains(got, c.want) {
+			t.Errorf("%s: want %q in:\n%s", c.test, c.want, got)
+		}
+	}
+}

@@ -1,0 +1,228 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"container/heap"
+	"syscall"
+	"unsafe"
+)
+
+// A file is what a descriptor refers to. An operation that would have to wait returns EAGAIN.
+type file interface {
+	read(t *Thread, p []byte) (int, syscall.Errno)
+	write(t *Thread, p []byte) (int, syscall.Errno)
+	stat(st *syscall.Stat_t)
+	close()
+}
+
+// A description is an open file: what duplicates of a descriptor share.
+type description struct {
+	file file
+	// waitable is file again, if it can be waited for.
+	waitable   waitable
+	flags      int
+	references int
+}
+
+func describe(f waitable, flags int) *description {
+	return &description{file: f, waitable: f, flags: flags}
+}
+
+// A descriptor is an entry of the table. Once its process has died it has no description, and its
+// number is never used again, so that what the process left in shared memory can reach nothing.
+type descriptor struct {
+	*description
+	// owner is nil for the standard streams.
+	owner       *Process
+	closeOnExec bool
+	poller      *poller
+}
+
+// freeDescriptors is a heap of numbers, since Linux gives out the lowest.
+type freeDescriptors []int
+
+func (f freeDescriptors) Len() int           { return len(f) }
+func (f freeDescriptors) Less(i, j int) bool { return f[i] < f[j] }
+func (f freeDescriptors) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
+func (f *freeDescriptors) Push(x any)        { *f = append(*f, x.(int)) }
+func (f *freeDescriptors) Pop() any {
+	last := (*f)[len(*f)-1]
+	*f = (*f)[:len(*f)-1]
+	return last
+}
+
+// install gives a description a new descriptor. Of flags, only O_CLOEXEC counts.
+func (k *Kernel) install(owner *Process, open *description, flags int) int {
+	open.references++
+	d := &descriptor{description: open, owner: owner, closeOnExec: flags&syscall.O_CLOEXEC != 0}
+	if len(k.free) > 0 {
+		fd := heap.Pop(&k.free).(int)
+		k.descriptors[fd] = d
+		return fd
+	}
+	k.descriptors = append(k.descriptors, d)
+	return len(k.descriptors) - 1
+}
+
+// lookup returns an open descriptor, or nil. The workload may use any node's, and a node any file of
+// the workload's. A socket that reached another node would carry its traffic past every fault.
+func (k *Kernel) lookup(t *Thread, fd uintptr) *descriptor {
+	if fd = uintptr(uint32(fd)); fd >= uintptr(len(k.descriptors)) {
+		return nil
+	}
+	d := k.descriptors[fd]
+	if d == nil || d.description == nil {
+		return nil
+	}
+	if user := t.Process.Machine; d.owner != t.Process && user.index != 0 {
+		if _, ok := d.file.(socket); ok {
+			k.owner.Misuse("node " + user.Name + " used a socket that " + d.owner.Machine.Host() +
+				" opened: nodes share package variables, so give each node its own listeners, clients and connection pools")
+		}
+	}
+	return d
+}
+
+func (k *Kernel) close(t *Thread, fd uintptr) syscall.Errno {
+	d := k.lookup(t, fd)
+	switch {
+	case d == nil:
+		return syscall.EBADF
+	case d.owner == nil: // the standard streams are every node's, so they stay open
+		return 0
+	}
+	k.release(d)
+	k.descriptors[uint32(fd)] = nil
+	heap.Push(&k.free, int(uint32(fd)))
+	return 0
+}
+
+func (k *Kernel) closeAll(p *Process) {
+	for _, d := range k.descriptors {
+		if d != nil && d.owner == p && d.description != nil {
+			k.release(d)
+		}
+	}
+}
+
+func (k *Kernel) release(d *descriptor) {
+	if d.poller != nil {
+		d.poller.close()
+	}
+	open := d.description
+	d.description, d.poller = nil, nil
+	if open.references--; open.references == 0 {
+		open.file.close()
+	}
+}
+
+func (k *Kernel) read(t *Thread, fd uintptr, p []byte) (int, syscall.Errno) {
+	d := k.lookup(t, fd)
+	if d == nil || d.flags&syscall.O_ACCMODE == syscall.O_WRONLY {
+		return 0, syscall.EBADF
+	}
+	n, err := d.file.read(t, p)
+	return n, d.orWait(t, err, 0)
+}
+
+func (k *Kernel) write(t *Thread, fd uintptr, p []byte) (int, syscall.Errno) {
+	d := k.lookup(t, fd)
+	if d == nil || d.flags&syscall.O_ACCMODE == syscall.O_RDONLY {
+		return 0, syscall.EBADF
+	}
+	n, err := d.file.write(t, p[t.done:])
+	return d.wrote(t, n, len(p), err, 0)
+}
+
+// blocking tells whether a call with these MSG_ flags waits instead of failing with EAGAIN.
+func (d *description) blocking(flags int) bool {
+	return d.waitable != nil && d.flags&syscall.O_NONBLOCK == 0 && flags&syscall.MSG_DONTWAIT == 0
+}
+
+// orWait turns EAGAIN into waiting, for a blocking call.
+func (d *description) orWait(t *Thread, err syscall.Errno, flags int) syscall.Errno {
+	if err != syscall.EAGAIN || !d.blocking(flags) {
+		return err
+	}
+	d.waitable.queue().sleep(t)
+	return blocked
+}
+
+// wrote accounts for n more bytes of a write: a blocking one goes on until all have been written.
+func (d *description) wrote(t *Thread, n, size int, err syscall.Errno, flags int) (int, syscall.Errno) {
+	t.done += n
+	if err == 0 && t.done < size && d.blocking(flags) {
+		err = syscall.EAGAIN
+	}
+	if err = d.orWait(t, err, flags); err != blocked && t.done > 0 {
+		err = 0
+	}
+	return t.done, err
+}
+
+func (k *Kernel) fcntl(t *Thread, fd, command, argument uintptr) (int, syscall.Errno) {
+	d := k.lookup(t, fd)
+	if d == nil {
+		return 0, syscall.EBADF
+	}
+	switch command {
+	case syscall.F_DUPFD:
+		return k.install(t.Process, d.description, 0), 0
+	case syscall.F_DUPFD_CLOEXEC:
+		return k.install(t.Process, d.description, syscall.O_CLOEXEC), 0
+	case syscall.F_GETFD:
+		return intOf(d.closeOnExec), 0
+	case syscall.F_SETFD:
+		d.closeOnExec = argument&syscall.FD_CLOEXEC != 0
+	case syscall.F_GETFL:
+		return d.flags, 0
+	case syscall.F_SETFL:
+		const settable = syscall.O_NONBLOCK | syscall.O_APPEND | syscall.O_DIRECT
+		d.flags = d.flags&^settable | int(argument)&settable
+	default:
+		return 0, k.refuse("fcntl command "+decimal(command), syscall.EINVAL)
+	}
+	return 0, 0
+}
+
+func (k *Kernel) ioctl(t *Thread, fd, request, _ uintptr) syscall.Errno {
+	switch {
+	case k.lookup(t, fd) == nil:
+		return syscall.EBADF
+	case request == syscall.TCGETS || request == syscall.TIOCGWINSZ: // nothing is a terminal
+		return syscall.ENOTTY
+	}
+	return k.refuse("ioctl request "+decimal(request), syscall.ENOTTY)
+}
+
+func (k *Kernel) fstat(t *Thread, fd uintptr, st *syscall.Stat_t) syscall.Errno {
+	d := k.lookup(t, fd)
+	if d == nil {
+		return syscall.EBADF
+	}
+	*st = syscall.Stat_t{Nlink: 1, Uid: userID, Gid: userID, Blksize: 4096}
+	d.file.stat(st)
+	return 0
+}
+
+// A console is a standard stream: empty to read, and what is written goes to the trace.
+type console struct{}
+
+func (*console) read(*Thread, []byte) (int, syscall.Errno) { return 0, 0 }
+func (*console) stat(st *syscall.Stat_t)                   { st.Mode = syscall.S_IFIFO | 0o600 }
+func (*console) close()                                    {}
+
+func (*console) write(t *Thread, p []byte) (int, syscall.Errno) {
+	if m := t.Process.Machine; !t.CutOff {
+		m.kernel.trace.Output(m.Name, unsafe.String(unsafe.SliceData(p), len(p)))
+	}
+	return len(p), 0
+}
+
+func intOf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,164 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"syscall"
+
+	"github.com/seedsweep/seedsweep/sim/engine/clock"
+	"github.com/seedsweep/seedsweep/sim/engine/draw"
+	"github.com/seedsweep/seedsweep/sim/engine/rt"
+	"github.com/seedsweep/seedsweep/sim/engine/trace"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// An Owner is the engine, as the kernel sees it.
+type Owner interface {
+	// Refuse reports something that is not simulated, and RefuseCall a whole system call.
+	Refuse(what string)
+	RefuseCall(number uintptr)
+	// Misuse ends the run because the workload is at fault.
+	Misuse(message string)
+}
+
+// A Kernel serves every machine of a run.
+type Kernel struct {
+	owner    Owner
+	timeline *clock.Timeline
+	draws    *draw.Source
+	trace    *trace.Recorder
+	boot     wire.Boot
+
+	machines []*Machine
+	// descriptors is one table for all processes. They share memory, so a descriptor can travel from
+	// one to another, and only a shared numbering shows when it has.
+	descriptors []*descriptor
+	free        freeDescriptors
+	conditions  Conditions
+	messages    int
+	// scratch holds the bytes of a vectored call.
+	scratch []byte
+}
+
+// New returns a kernel with no machines.
+func New(owner Owner, timeline *clock.Timeline, draws *draw.Source, recorder *trace.Recorder, boot wire.Boot) *Kernel {
+	k := &Kernel{owner: owner, timeline: timeline, draws: draws, trace: recorder, boot: boot}
+	k.SetConditions(Conditions{})
+	for range 3 {
+		k.install(nil, &description{file: &console{}, flags: syscall.O_RDWR}, 0)
+	}
+	return k
+}
+
+// A Machine is a node's hardware: what outlasts a crash.
+type Machine struct {
+	// Name is empty for the workload's own machine, which is the first.
+	Name  string
+	Clock clock.Local
+
+	kernel *Kernel
+	index  int
+	key    uint64
+	ip     ip
+	// powered is false from a power loss until the next process starts.
+	powered bool
+	// deaths counts the processes that have ended here.
+	deaths int
+	links  []*link
+	udp    portTable[*udpSocket]
+}
+
+// workloadHost is the host name of the workload's own machine.
+const workloadHost = "workload"
+
+// MaxMachines is how many machines have an address.
+const MaxMachines = 10_000
+
+// AddMachine adds a machine, with the next address in 127.1.0.0/16.
+func (k *Kernel) AddMachine(name string) *Machine {
+	m := &Machine{Name: name, kernel: k, index: len(k.machines), key: draw.Key(1, name)}
+	m.ip = ipv4(127, 1, byte(m.index/hostsPerOctet), byte(m.index%hostsPerOctet+1))
+	k.machines = append(k.machines, m)
+	return m
+}
+
+// Host returns the machine's host name.
+func (m *Machine) Host() string {
+	if m.Name == "" {
+		return workloadHost
+	}
+	return m.Name
+}
+
+// A Process is one life of a machine's program.
+type Process struct {
+	Machine *Machine
+	dead    bool
+	dir     string
+	umask   uint32
+}
+
+// Start powers the machine on and starts a process.
+func (m *Machine) Start() *Process {
+	m.powered = true
+	return &Process{Machine: m, dir: m.kernel.boot.Dir, umask: 0o022}
+}
+
+// Kill ends the process as a signal would: the machine stays up and closes its descriptors.
+func (p *Process) Kill() {
+	p.dead = true
+	p.Machine.deaths++
+	p.Machine.kernel.closeAll(p)
+}
+
+// PowerOff ends the process without a word to anyone.
+func (p *Process) PowerOff() {
+	p.Machine.powered = false
+	p.Kill()
+}
+
+// A Waker makes a blocked thread's goroutine ready.
+type Waker interface{ Wake() }
+
+// A Thread is a goroutine as the kernel sees it.
+type Thread struct {
+	Process *Process
+	Call    *rt.Call
+	Waker   Waker
+	// Random is where the thread's random bytes come from.
+	Random *draw.Stream
+	// CutOff makes calls fail, for a goroutine that is dead but still runs.
+	CutOff bool
+
+	waiting bool
+	// done counts the bytes that a blocking write has passed on so far.
+	done int
+}
+
+// Waiting tells whether the thread is blocked in a call.
+func (t *Thread) Waiting() bool { return t.waiting }
+
+// Interrupt fails the call that the thread is blocked in.
+func (t *Thread) Interrupt() {
+	if t.Call.Number == rt.PollWait {
+		t.finish(pollClosing, 0)
+	} else {
+		t.finish(0, syscall.EIO)
+	}
+}
+
+// finish ends the call that the thread is blocked in.
+func (t *Thread) finish(result int, err syscall.Errno) {
+	if t.waiting {
+		t.setResult(result, err)
+		t.waiting = false
+		t.Waker.Wake()
+	}
+}
+
+func (t *Thread) setResult(result int, err syscall.Errno) {
+	if err != 0 {
+		result = -1
+	}
+	t.Call.Result, t.Call.Errno, t.done = uintptr(result), uintptr(err), 0
+}

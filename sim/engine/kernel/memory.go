@@ -1,0 +1,52 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// at returns what a call's argument points to.
+func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
+// sliceAt returns the array that two of a call's arguments describe.
+func sliceAt[T any](address, length uintptr) []T {
+	if address == 0 {
+		return nil
+	}
+	return unsafe.Slice(at[T](address), length)
+}
+
+func bytesAt(address, length uintptr) []byte { return sliceAt[byte](address, length) }
+
+// bytesOf returns the memory of a value.
+func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
+
+// gather joins the buffers of an iovec array. The result lasts until the next call.
+func (k *Kernel) gather(address, count uintptr) []byte {
+	k.scratch = k.scratch[:0]
+	for _, v := range sliceAt[syscall.Iovec](address, count) {
+		k.scratch = append(k.scratch, unsafe.Slice(v.Base, v.Len)...)
+	}
+	return k.scratch
+}
+
+// scatter reads into the buffers of an iovec array.
+func (k *Kernel) scatter(address, count uintptr, read func([]byte) (int, syscall.Errno)) (int, syscall.Errno) {
+	vectors := sliceAt[syscall.Iovec](address, count)
+	if len(vectors) == 1 {
+		return read(unsafe.Slice(vectors[0].Base, vectors[0].Len))
+	}
+	var size uint64
+	for _, v := range vectors {
+		size += v.Len
+	}
+	buffer := make([]byte, size)
+	n, err := read(buffer)
+	buffer = buffer[:min(n, len(buffer))]
+	for _, v := range vectors {
+		buffer = buffer[copy(unsafe.Slice(v.Base, v.Len), buffer):]
+	}
+	return n, err
+}

@@ -1,0 +1,198 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/seedsweep/seedsweep/sim/engine/rt"
+)
+
+// Nodes share one process, and with it locks such as package log's. On real machines each would have
+// its own, so a goroutine that is dead, paused or stalled must not keep others from one. It is
+// rescued: it goes on until it has let go of the lock, and only while someone else wants it.
+//
+// A dead one is cut off from the kernel meanwhile, and does not wait out its sleeps. If it comes to a
+// channel, blocks, or takes too long, it is stuck for good and the engine unlocks for it.
+
+// maxRescue is how many scheduling points a dead goroutine gets to let go of its locks.
+const maxRescue = 10_000
+
+type locks struct {
+	// holders hold at least one lock each, and contenders wait for one.
+	holders, contenders []*task
+	// lockNews is set when someone may have to be rescued.
+	lockNews bool
+}
+
+// lockUse is the lock-related part of a task.
+type lockUse struct {
+	holds      []hold
+	holdsSpace [2]hold
+	wants      unsafe.Pointer
+	// holderIndex and contenderIndex are the task's positions in the lists of locks.
+	holderIndex, contenderIndex int
+	rescued, stuck              bool
+	rescueTurns                 int
+}
+
+type hold struct {
+	lock unsafe.Pointer
+	mode rt.LockMode
+}
+
+// Contended implements rt.Engine.
+func (e *Engine) Contended(g *rt.G, lock unsafe.Pointer) {
+	t := taskOf(g)
+	if t == e.checker && !e.checkerMayWait(lock) {
+		runtime.Goexit()
+	}
+	if t.wants == nil {
+		t.contenderIndex = len(e.contenders)
+		e.contenders = append(e.contenders, t)
+	}
+	t.wants, e.lockNews = lock, true
+}
+
+// Acquired implements rt.Engine.
+func (e *Engine) Acquired(g *rt.G, lock unsafe.Pointer, mode rt.LockMode) {
+	t := taskOf(g)
+	waited := t.wants != nil
+	if waited {
+		t.wants = nil
+		last := e.contenders[len(e.contenders)-1]
+		e.contenders[t.contenderIndex], last.contenderIndex = last, t.contenderIndex
+		e.contenders = e.contenders[:len(e.contenders)-1]
+	}
+	if mode != rt.NotHeld {
+		if len(t.holds) == 0 {
+			t.holderIndex = len(e.holders)
+			e.holders = append(e.holders, t)
+		}
+		t.holds = append(t.holds, hold{lock, mode})
+	}
+	if waited && t.restrained() && !t.rescued {
+		// It has not begun its critical section, so a dead one need never.
+		t.stuck = t.Dead && len(t.holds) == 1 && mode != rt.FileLock
+		e.runtime.Yield()
+	}
+}
+
+// Released implements rt.Engine.
+func (e *Engine) Released(g *rt.G, lock unsafe.Pointer) {
+	t := taskOf(g)
+	if !e.dropHold(t, lock) { // one goroutine may unlock what another locked
+		for _, holder := range e.holders {
+			if e.dropHold(holder, lock) {
+				break
+			}
+		}
+	}
+	if t.rescued && e.wantedHold(t) < 0 {
+		if t.rescued = false; t.restrained() {
+			e.runtime.Yield()
+		}
+	}
+}
+
+func (e *Engine) dropHold(t *task, lock unsafe.Pointer) bool {
+	for i := len(t.holds) - 1; i >= 0; i-- {
+		if t.holds[i].lock != lock {
+			continue
+		}
+		if len(t.holds) == 1 {
+			e.dropHolds(t)
+		} else {
+			t.holds = slices.Delete(t.holds, i, i+1)
+		}
+		return true
+	}
+	return false
+}
+
+func (e *Engine) dropHolds(t *task) {
+	if len(t.holds) == 0 {
+		return
+	}
+	t.holds[0].lock, t.holds = nil, t.holds[:0]
+	last := e.holders[len(e.holders)-1]
+	e.holders[t.holderIndex], last.holderIndex = last, t.holderIndex
+	e.holders = e.holders[:len(e.holders)-1]
+}
+
+func (t *task) holding(lock unsafe.Pointer) int {
+	return slices.IndexFunc(t.holds, func(h hold) bool { return h.lock == lock })
+}
+
+// wantedHold returns which of a restrained task's locks it must not keep from someone, or -1.
+// Keeping one from its own node is part of being paused or stalled.
+func (e *Engine) wantedHold(holder *task) int {
+	for _, t := range e.contenders {
+		if t != holder && (t.rescued || !t.restrained()) && (holder.Dead || t.process != holder.process) {
+			if i := holder.holding(t.wants); i >= 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// rescue lets restrained holders of wanted locks go on, and tells whether anything became runnable.
+func (e *Engine) rescue() bool {
+	for e.lockNews {
+		e.lockNews = false
+		for i := len(e.holders) - 1; i >= 0; i-- {
+			if t := e.holders[i]; t.restrained() {
+				if wanted := e.wantedHold(t); wanted >= 0 {
+					e.rescueHolder(t, t.holds[wanted])
+				}
+			}
+		}
+	}
+	return len(e.fresh)+len(e.ranked) > 0
+}
+
+func (e *Engine) rescueHolder(t *task, wanted hold) {
+	if !t.rescued {
+		t.rescued, e.lockNews = true, true // what it waits for is now wanted too
+	}
+	switch {
+	case t.stuck:
+		e.unlockFor(t, wanted)
+	case t.state == held:
+		e.release(t)
+	case !t.Dead || t.state != blocked || t.wants != nil:
+	case t.thread.Waiting():
+		t.thread.Interrupt()
+	case t.waitsOn == "sleep":
+		t.Wake()
+	default:
+		t.stuck = true
+		e.unlockFor(t, wanted)
+	}
+}
+
+// rescuedYields is called when a rescued task gives up the turn.
+func (e *Engine) rescuedYields(t *task, why rt.Reason) {
+	e.lockNews = true
+	if t.Dead {
+		t.rescueTurns++
+		t.stuck = t.stuck || why == rt.AtChannel || t.rescueTurns > maxRescue
+	}
+}
+
+func (e *Engine) unlockFor(t *task, h hold) {
+	e.dropHold(t, h.lock)
+	e.lockNews = true
+	switch h.mode {
+	case rt.Mutex:
+		(*sync.Mutex)(h.lock).Unlock()
+	case rt.ReadLock:
+		(*sync.RWMutex)(h.lock).RUnlock()
+	case rt.WriteLock:
+		(*sync.RWMutex)(h.lock).Unlock()
+	}
+}

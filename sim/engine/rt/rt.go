@@ -1,0 +1,179 @@
+// Package rt is the seam between the Go runtime and the engine. The overlay makes the runtime import
+// it, so it holds only declarations.
+//
+// The process has one thread. One goroutine has the turn, and keeps it until it blocks, ends or is
+// preempted at a scheduling point. It keeps it while it waits for the collector, which no goroutine
+// can therefore see. There is no driver goroutine: the engine runs on the stack of whoever calls it,
+// or on the thread's own stack between two turns.
+package rt
+
+import "unsafe"
+
+// Runtime is what the engine asks of the hooked runtime.
+type Runtime interface {
+	// Block gives up the turn as Blocked, and Yield as Preempted.
+	Block()
+	Yield()
+	// Abandon lets go of the timers that a goroutine waits on, once it is Dead.
+	Abandon(g *G)
+	// FireTimer runs a timer's function, late by the given nanoseconds.
+	FireTimer(t *Timer, late int64)
+	// Frames visits a goroutine's stack, innermost first, until visit returns false. It does not allocate.
+	Frames(g *G, visit FrameVisitor)
+	// WaitReason says what a goroutine that blocked inside the runtime waits on.
+	WaitReason(g *G) string
+	// LimitMemory bounds the live heap and stacks.
+	LimitMemory(bytes int64)
+	// Rest finishes the collector's work, so that forked children do not each repeat it.
+	Rest()
+}
+
+// A FrameVisitor is given the frames of a stack.
+type FrameVisitor interface {
+	Frame(function, file string, line int) bool
+}
+
+// Engine is what the hooked runtime tells the engine. A *G may be nil only where it says so.
+type Engine interface {
+	// Spawned adopts a new goroutine, for which Ready follows.
+	Spawned() *G
+	// Ready says that a goroutine without the turn can run.
+	Ready(g *G)
+	// Next says why g gave up the turn, and returns who has it now.
+	Next(g *G, why Reason) *G
+	// Syscall serves g.Call. If it returns true, g blocks and finds the result there when it next runs.
+	Syscall(g *G) (blocked bool)
+	// Random returns bits for the runtime's own use, or the program's.
+	Random(g *G, use Use) uint64
+
+	// Now reads the clock of the current goroutine's node, or of the timer being fired.
+	Now() (wall, monotonic int64)
+	// ClockRead charges the time that reading the clock takes.
+	ClockRead()
+	// Sleep arranges for g to be ready after d nanoseconds. g then blocks.
+	Sleep(g *G, d int64)
+	// NewTimer makes a stopped timer. A lazy one feeds a channel, and is scheduled only while a
+	// goroutine waits on that channel.
+	NewTimer(g *G, lazy bool) *Timer
+	// SetTimer starts a timer, or stops it if when is zero. It tells whether the timer was running.
+	SetTimer(t *Timer, when, period int64) bool
+	// PollTimer fires a lazy timer if it is due, and AwaitTimer counts the goroutines that wait on it.
+	PollTimer(t *Timer)
+	AwaitTimer(t *Timer, delta int)
+
+	// Contended says that g is about to wait for a lock.
+	Contended(g *G, lock unsafe.Pointer)
+	Acquired(g *G, lock unsafe.Pointer, mode LockMode)
+	Released(g *G, lock unsafe.Pointer)
+
+	// ProcessID tells whose state the current goroutine should see: each life of each node has its own
+	// environment, signal handlers and pooled HTTP connections.
+	ProcessID() int
+	// Finalize runs finalizers and cleanups in order, on a new goroutine.
+	Finalize(calls []Finalizer)
+	// Print takes what print and println write.
+	Print(text []byte)
+	// Refuse reports a feature that the simulation lacks.
+	Refuse(feature string)
+
+	// Panicked reports a panic that nothing recovered. It does not return.
+	Panicked(g *G, message string)
+	// Died reports that the runtime cannot go on. It does not allocate or return. g may be nil.
+	Died(g *G, cause Cause, message string)
+	// Stuck is called from a signal handler as CPU time passes, and tells whether the run has hung.
+	Stuck() bool
+}
+
+// A G is a goroutine as both sides see it.
+type G struct {
+	// Handle is the runtime's own record. It changes when the goroutine switches to a coroutine.
+	Handle unsafe.Pointer
+	// Quiet is above zero while the goroutine has no scheduling points and makes no draws.
+	Quiet int32
+	// Parked is set while it does not have the turn.
+	Parked bool
+	// Dead makes channels and condition variables pass it over.
+	Dead bool
+	Call Call
+}
+
+// A Call is a system call and its outcome. Its arguments may point into the caller's stack, which does
+// not move until the call returns.
+type Call struct {
+	Number uintptr
+	Args   [6]uintptr
+	Result uintptr
+	Errno  uintptr
+}
+
+// The runtime's poller becomes these system calls, whose first argument is a descriptor. Only PollWait
+// is a scheduling point.
+const (
+	PollWait = 10_000 + iota
+	PollOpen
+	PollClose
+	PollCheck
+	PollDeadline
+	PollUnblock
+)
+
+// A Timer is a timer as both sides see it.
+type Timer struct{ Handle unsafe.Pointer }
+
+// A Counter counts scheduling points. The goroutine that takes Points to Limit is preempted.
+type Counter struct{ Points, Limit uint64 }
+
+// A Reason is why a goroutine gave up the turn.
+type Reason uint8
+
+// The reasons. AtChannel is Preempted, just before a channel operation.
+const (
+	Preempted Reason = iota
+	AtChannel
+	Yielded
+	Blocked
+	Exited
+)
+
+// A Use is what random bits are for. Each has draws of its own, so that one more map moves nothing else.
+type Use uint8
+
+// The uses.
+const (
+	ForProgram Use = iota
+	ForMap
+	ForSelect
+	// ForIdentity is what a pointer hashes as, instead of its address. It is no draw.
+	ForIdentity
+)
+
+// A LockMode says how a lock is held.
+type LockMode uint8
+
+// The modes.
+const (
+	Mutex LockMode = iota
+	ReadLock
+	WriteLock
+	// FileLock is the lock that package os takes around a read or write.
+	FileLock
+	// NotHeld ends a wait that Contended began and that got no lock.
+	NotHeld
+)
+
+// A Cause is why the runtime cannot go on.
+type Cause uint8
+
+// The causes.
+const (
+	Fatal Cause = iota
+	OutOfMemory
+	Hung
+	SecondThread
+)
+
+// A Finalizer is either a Cleanup or a call of Function with Object, typed as runtime.SetFinalizer takes them.
+type Finalizer struct {
+	Cleanup          interface{ Run() }
+	Function, Object any
+}

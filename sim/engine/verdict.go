@@ -1,0 +1,228 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/seedsweep/seedsweep/sim/engine/rt"
+	"github.com/seedsweep/seedsweep/sim/engine/trace"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A phase is how far along a run is.
+type phase uint8
+
+const (
+	testing phase = iota
+	// draining follows the test's end under Settings.Leaks: goroutines get the time to finish.
+	draining
+	// lastCheck follows a failure: everything is dead but the invariants, which run once more.
+	lastCheck
+)
+
+const (
+	// hangTicks is how many CPU timer signals make up Settings.Hang.
+	hangTicks = 8
+	// windDownLimit bounds the instants and quanta after the test has ended.
+	windDownLimit = 10_000
+	maxStacks     = 200
+	maxFrames     = 100
+)
+
+type verdict struct {
+	phase phase
+	// failed is set once a failure is logged. Only an invariant may add another: anything else is
+	// likely to follow from the first.
+	failed   bool
+	windings int
+	// progress is what the CPU timer last saw, for ticks signals in a row.
+	progress uint64
+	ticks    int
+	frames   int
+	// unjoined holds the tasks of sim.Go that panicked.
+	unjoined []*job
+	tested
+}
+
+// Frame implements rt.FrameVisitor, logging a stack.
+func (e *Engine) Frame(function, file string, line int) bool {
+	e.log.Frame(function, file, line)
+	e.frames++
+	return e.frames < maxFrames
+}
+
+func (e *Engine) logStack(t *task, name string) {
+	state := "running"
+	switch {
+	case t.waitsOn != "":
+		state = t.waitsOn
+	case t.state == blocked:
+		state = e.runtime.WaitReason(&t.G)
+	case t.state == held:
+		state = "paused"
+	case t.state == runnable:
+		state = "runnable"
+	}
+	e.log.Stack(name, t.process.node.name, state)
+	e.frames = 0
+	e.runtime.Frames(&t.G, e)
+}
+
+// logFailure logs the run's failure, unless it has one, and tells which.
+func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) bool {
+	if e.failed && kind != wire.Invariant {
+		return false
+	}
+	e.failed = true
+	node := ""
+	if guilty != nil {
+		node = guilty.process.node.name
+	}
+	e.trace.Event("failure", node, trace.Text("kind", string(kind)), trace.Text("name", name))
+	e.log.Failure(kind, name, message)
+	if guilty != nil && guilty.state != ended {
+		e.logStack(guilty, guilty.place.String())
+	}
+	return true
+}
+
+// fail ends the run because of the calling task.
+func (e *Engine) fail(t *task, kind wire.Kind, name, message string) {
+	e.logFailure(kind, name, message, t)
+	e.endEarly()
+	t.freeze()
+}
+
+// failAll ends the run between turns, with the stack of every goroutine. guilty may be nil.
+func (e *Engine) failAll(kind wire.Kind, message string, guilty *task) {
+	e.logUnjoined() // a task that died of a panic is the likelier cause
+	if e.logFailure(kind, "", message, guilty) {
+		e.logStacks(func(t *task) bool { return t != guilty })
+	}
+	e.endEarly()
+}
+
+func (e *Engine) logStacks(match func(*task) bool) {
+	logged := 0
+	// What package initialisation started is seldom to blame, so it comes last.
+	for _, fromBoot := range [...]bool{false, true} {
+		e.eachTask(func(t *task) {
+			if t.fromBoot == fromBoot && logged < maxStacks && (!t.internal || t.waitsOn != idleWait) && match(t) {
+				logged++
+				e.logStack(t, t.place.String())
+			}
+		})
+	}
+}
+
+// endEarly ends a failed run, after a last check of the invariants if there are any.
+func (e *Engine) endEarly() {
+	if len(e.invariants) == 0 || e.phase != testing || e.over {
+		e.finish()
+	}
+	e.phase = lastCheck
+	e.endChaos()
+	e.eachTask(e.kill)
+	e.checker, e.settlers, e.lookers = nil, nil, nil
+	e.startCheck(true)
+}
+
+// windDown bounds what happens after the test has ended.
+func (e *Engine) windDown() {
+	if e.windings++; e.windings > windDownLimit {
+		e.nothingLeft()
+	}
+}
+
+// nothingLeft is called when nothing is runnable and nothing is scheduled.
+func (e *Engine) nothingLeft() {
+	switch e.phase {
+	case testing:
+		e.failAll(wire.Deadlock, "every goroutine is blocked and nothing is scheduled", nil)
+		return
+	case draining:
+		e.logLeaks()
+	}
+	e.finish()
+}
+
+func (e *Engine) logLeaks() {
+	leaked := func(t *task) bool { return !t.fromBoot && !t.internal }
+	count := 0
+	e.eachTask(func(t *task) {
+		if leaked(t) {
+			count++
+		}
+	})
+	if count > 0 && e.logFailure(wire.Leak, "", "goroutines still there long after the test ended: "+strconv.Itoa(count), nil) {
+		e.logStacks(leaked)
+	}
+}
+
+// finish ends the process. It does not allocate.
+func (e *Engine) finish() {
+	e.log.Summary(wire.Summary{
+		Fingerprint: e.trace.Fingerprint(), Draws: e.draws.Count(), Points: e.counter.Points - e.startPoints,
+		Elapsed: e.trace.Elapsed(), Stalls: e.stalls, ByHand: e.byHand,
+	})
+	exitHost(0)
+}
+
+// giveUp ends a run that can say nothing about the test.
+func (e *Engine) giveUp(message string) {
+	e.log.Error(message, "")
+	e.finish()
+}
+
+// Misuse implements kernel.Owner.
+func (e *Engine) Misuse(message string) {
+	e.logFailure(wire.TestFailed, "", message, e.current)
+	e.finish()
+}
+
+// Panicked implements rt.Engine.
+func (e *Engine) Panicked(g *rt.G, message string) {
+	t := taskOf(g)
+	t.Quiet++
+	message = strings.TrimSpace(message)
+	if !t.Dead && !e.nodeStops(t, message) {
+		e.fail(t, wire.Panic, "", message)
+	}
+	t.freeze()
+}
+
+// Died implements rt.Engine.
+func (e *Engine) Died(g *rt.G, cause rt.Cause, message string) {
+	if cause == rt.SecondThread {
+		e.giveUp("engine error: the program started a second thread, which the simulation cannot follow")
+	}
+	if !e.failed {
+		e.log.Failure([...]wire.Kind{rt.Fatal: wire.Panic, rt.OutOfMemory: wire.Memory, rt.Hung: wire.Hang}[cause], "", message)
+		if g != nil {
+			t := taskOf(g)
+			name := t.place.name // the whole name would take an allocation
+			if name == "" {
+				name = "goroutine"
+			}
+			e.logStack(t, name)
+		}
+	}
+	e.finish()
+}
+
+// Stuck implements rt.Engine.
+func (e *Engine) Stuck() bool {
+	if progress := e.counter.Points + e.trace.Fingerprint(); progress != e.progress {
+		e.progress, e.ticks = progress, 0
+	}
+	e.ticks++
+	return e.ticks > hangTicks
+}
+
+// Print implements rt.Engine.
+func (e *Engine) Print(text []byte) {
+	e.trace.Output(e.current.process.node.name, unsafe.String(unsafe.SliceData(text), len(text)))
+}
