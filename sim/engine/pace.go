@@ -67,10 +67,13 @@ func (e *Engine) idle() {
 	if !e.advance(clock.Never) {
 		e.nothingLeft()
 	}
-	// With no nodes to stop, a loop of zero sleeps is judged as the spin that it is.
-	if e.timeline.Now > before || len(e.nodes) > 1 {
+	switch idleAt := e.idleAt; {
+	case e.timeline.Now > before:
 		e.idleNow()
-	} else {
+	case len(e.nodes) > 1: // zero sleeps earn no new stalls, and endBurst bounds them
+		e.idleNow()
+		e.idleAt = idleAt
+	default: // with no nodes to stop, a loop of zero sleeps is judged as the spin that it is
 		e.yields++
 	}
 }
@@ -146,7 +149,7 @@ func (e *Engine) mayStall(t *task) {
 		limit = t.schedule.Between(before, limit)
 	}
 	e.stalls++
-	if e.advance(limit) {
+	if e.advance(limit) && e.timeline.Now > before {
 		e.trace.Event("stall", "", trace.Duration("for", e.timeline.Now-before))
 	}
 }
@@ -173,6 +176,7 @@ func (e *Engine) busy() {
 	if points > bound/8 {
 		cost <<= min((points-bound/8)/(bound/64+1), 36)
 	}
+	e.advance(e.timeline.Now) // what is due already must not use up the charge
 	e.advance(clock.Add(e.timeline.Now, int64(cost)))
 }
 

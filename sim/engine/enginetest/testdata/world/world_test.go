@@ -263,9 +263,9 @@ func TestObserved(t *testing.T) {
 		order := ""
 		for i := range 4 {
 			wg.Go(func() {
-				now := time.Now()
+				now, m := time.Now(), map[int]string{1: "a", 2: "b"}
 				if observe {
-					sim.Log("seen", "at", now, "map", map[int]string{1: "a"}, "error", errors.New("e"))
+					sim.Log("seen", "at", now, "map", m, "error", errors.New("e"))
 				}
 				order += fmt.Sprint(i, now.Format(time.Kitchen), sim.Int("n", 0, 100))
 			})

@@ -1,0 +1,45 @@
+package wire
+
+import (
+	"math"
+	"reflect"
+	"testing"
+)
+
+var someStep = Step{Kind: Fault, At: 5, Lane: "l", Depth: 1, Name: "n", Targets: []string{"a", ""}, For: 7, Note: "why",
+	Values: []Value{{Name: "v", Value: math.MinInt64, Lo: -1, Hi: math.MaxInt64}}}
+
+func TestRequestRoundTrip(t *testing.T) {
+	want := Request{Test: "TestX/é", Mode: Probe, Settings: DefaultSettings(), Recipe: Recipe{{0, math.MaxUint64}, {151, 9001}},
+		Runs: 3, Scripted: true, Script: []Step{someStep}, Trace: true}
+	encoded := want.Append(nil)
+	if got := DecodeRequest(encoded); !reflect.DeepEqual(got, want) || RunsOf(encoded) != 3 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestLogDoesNotAllocate(t *testing.T) {
+	region := make(Region, logOffset+1<<20)
+	log := NewLog(region)
+	write := func() {
+		log.Failure(Panic, "name", "message")
+		log.Stack("g", "a", "running")
+		log.Frame("f", "file", 3)
+		log.Step(&someStep)
+		log.Event(1, 2, "kind", "a", 3, []Detail{{"key", "value"}})
+		log.Summary(Summary{Draws: 9})
+		log.Exit(0)
+	}
+	if allocations := testing.AllocsPerRun(1, write); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+	want := Logged{Finished: true, Result: Result{
+		Summary:  Summary{Draws: 9},
+		Failures: []Failure{{Panic, "name", "message", []Stack{{"g", "a", "running", []Frame{{"f", "file", 3}}}}}},
+		Script:   []Step{someStep},
+		Events:   []Event{{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3}},
+	}}
+	if got := ReadLog(region); !reflect.DeepEqual(got, []Logged{want, want}) {
+		t.Errorf("got %+v", got)
+	}
+}
