@@ -41,6 +41,11 @@ func (c Code) Guilty(f wire.Failure) string {
 	if len(frames) == 0 {
 		return ""
 	}
+	if f.Kind == wire.Panic && Costly(f) {
+		// An overflowed stack is cut short at any point of its recursion, whose functions fill its outer half.
+		first := slices.MinFunc(frames[len(frames)/2:], func(a, b wire.Frame) int { return cmp.Compare(a.Function, b.Function) })
+		return enclosing(first.Function)
+	}
 	if Costly(f) {
 		// Where a bound happens to trip varies; where the goroutine began does not.
 		return enclosing(frames[len(frames)-1].Function)

@@ -55,6 +55,12 @@ func TestGuiltyFunction(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+	for _, frames := range [][]string{{put, get, put, get}, {get, put, get, put}} {
+		overflow := wire.Failure{Kind: wire.Panic, Message: "stack overflow", Stacks: []wire.Stack{stack("", frames...)}}
+		if got := code.Guilty(overflow); got != "kv/store.(*Store).Get" {
+			t.Errorf("mutual recursion: got %q", got)
+		}
+	}
 	if got := (Code{Package: "sync"}).Guilty(failure(wire.Panic, "", stack("", park, lock, runner))); got != "sync.(*Mutex).Lock" {
 		t.Errorf("a standard package under test: got %q", got)
 	}
@@ -106,6 +112,7 @@ func TestRepeats(t *testing.T) {
 		"the same":            {run(1, panics), run(1, panics), true},
 		"another fingerprint": {run(1, panics), run(2, panics), false},
 		"another failure":     {run(1, panics), run(1, failure(wire.Panic, "", stack("", get))), false},
+		"another length":      {run(1), wire.Result{Summary: wire.Summary{Fingerprint: 1, Elapsed: 1}}, false},
 		"no failure":          {run(1, panics), run(1), false},
 		"a hang elsewhere":    {run(1, hangs), run(2, failure(wire.Hang, "", stack("", get))), true},
 		"no hang":             {run(1, hangs), run(1), false},

@@ -26,7 +26,7 @@ func (c Code) Repeats(a, b wire.Result) bool {
 	if cutA || cutB {
 		return kindA == kindB
 	}
-	return a.Fingerprint == b.Fingerprint && a.Skipped == b.Skipped &&
+	return a.Fingerprint == b.Fingerprint && a.Elapsed == b.Elapsed && a.Draws == b.Draws && a.Skipped == b.Skipped &&
 		slices.EqualFunc(a.Failures, b.Failures, func(f, g wire.Failure) bool { return c.ID("", f) == c.ID("", g) })
 }
 
@@ -50,7 +50,7 @@ func outcome(r wire.Result) string {
 	} else if r.Skipped {
 		verdict = "skipped"
 	}
-	return fmt.Sprintf("%s (fingerprint %016x)", verdict, r.Fingerprint)
+	return fmt.Sprintf("%s (after %v and %d draws, fingerprint %016x)", verdict, r.Elapsed, r.Draws, r.Fingerprint)
 }
 
 // firstDifference describes the first events at which two traces part. Output may hold addresses,

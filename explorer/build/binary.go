@@ -1,0 +1,96 @@
+package build
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/cause"
+)
+
+// A Binary is a package's tests, compiled for the simulation.
+type Binary struct {
+	Package *Package
+	// Build identifies it. With the same Build.Binary and settings, a recipe gives the same run.
+	Build corpus.Build
+
+	file *os.File // held so that no other sweep prunes it
+}
+
+// Path returns where the binary is, until Close.
+func (b *Binary) Path() string { return b.file.Name() }
+
+// Code returns what tells the user's frames from others in the binary's stacks.
+func (b *Binary) Code() cause.Code {
+	return cause.Code{Package: b.Package.Path, Modules: b.Package.Modules}
+}
+
+// Close lets the cache drop the binary when it needs the room.
+func (b *Binary) Close() { b.file.Close() }
+
+// Compile builds the package's tests. If they do not compile, the error has the compiler's words.
+func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
+	env := []string{"CGO_ENABLED=0"}
+	if len(p.Cgo) > 0 {
+		env = []string{"CGO_ENABLED=1"}
+	}
+	flags := slices.Concat(t.overlay.Flags, t.flags)
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, t.flags, env)))
+	file, hash, err := t.cache.update(fmt.Sprintf("%x", key[:8]), func(output string) error {
+		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, flags, []string{p.Path})...)
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("%s does not compile:\n%s", p.Path, compilerWords(err.Error()))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	identity := corpus.Build{Binary: hash, GoVersion: t.version, Commit: commitOf(ctx, p)}
+	if len(t.tags) > 0 {
+		identity.Flags = []string{tagsFlag + strings.Join(t.tags, ",")}
+	}
+	return &Binary{Package: p, Build: identity, file: file}, nil
+}
+
+// One builds the tests of the one package that pattern names in dir.
+func One(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Binary, error) {
+	t, err := Find(ctx, dir, tags, log)
+	if err != nil {
+		return nil, err
+	}
+	packages, err := t.List(ctx, []string{pattern})
+	if err != nil {
+		return nil, err
+	}
+	if len(packages) != 1 {
+		return nil, fmt.Errorf("%s is not one package with tests", pattern)
+	}
+	return t.Compile(ctx, packages[0])
+}
+
+// compilerWords drops the lines of go test's output that only name the package.
+func compilerWords(output string) string {
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "FAIL")
+	})
+	return strings.Join(lines, "\n")
+}
+
+func commitOf(ctx context.Context, p *Package) string {
+	if !p.local {
+		return ""
+	}
+	out, err := exec.CommandContext(ctx, "git", "-C", p.Dir, "rev-parse", "--verify", "-q", "HEAD").Output()
+	if err != nil {
+		return "" // no git, or no repository
+	}
+	return strings.TrimSpace(string(out))
+}

@@ -1,0 +1,123 @@
+package build
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// explorerPath is the package that holds Test.
+const explorerPath = "github.com/seedsweep/seedsweep/explorer"
+
+// A Package is a package that has test files.
+type Package struct {
+	Path string
+	Dir  string
+	// ModuleDir is the root of its module, or of the standard library's source.
+	ModuleDir string
+	// Modules lists the paths of the modules that its tests are built from.
+	Modules []string
+	// Cgo lists the packages outside the standard library that bring C into its tests.
+	Cgo []string
+	// UsesExplorer tells whether its tests depend on package explorer, without which there is no workload.
+	UsesExplorer bool
+	// Tests is what its test files declare, in the order of their names.
+	Tests []TestFunc
+	// Unreadable is set if a test file does not parse, so that Tests may be incomplete.
+	Unreadable bool
+
+	local bool // in a main module, where the commit means something
+}
+
+// listed is what go list says of a package.
+type listed struct {
+	ImportPath, Dir, Name, ForTest      string
+	Standard, DepOnly                   bool
+	Match, Deps                         []string
+	CgoFiles, TestGoFiles, XTestGoFiles []string
+	Module                              *struct {
+		Path, Dir string
+		Main      bool
+	}
+	Error *struct{ Pos, Err string }
+}
+
+const listFields = "ImportPath,Dir,Name,ForTest,Standard,DepOnly,Match,Deps,CgoFiles,TestGoFiles,XTestGoFiles,Module,Error"
+
+// List returns the packages that match the patterns and have test files, in order of their paths.
+func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, error) {
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "-") || strings.HasSuffix(pattern, ".go") {
+			return nil, fmt.Errorf("%q is not a package; name its folder (./kv) or its import path", pattern)
+		}
+	}
+	args := slices.Concat([]string{"list", "-e", "-test", "-deps", "-json=" + listFields}, t.flags, patterns)
+	out, warnings, err := t.run(ctx, nil, args...)
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]*listed{}
+	var matched []*listed
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		l := new(listed)
+		if err := decoder.Decode(l); err != nil {
+			return nil, fmt.Errorf("reading what go list printed: %w", err)
+		}
+		all[l.ImportPath] = l
+		if !l.DepOnly && l.ForTest == "" && len(l.Match) > 0 {
+			matched = append(matched, l)
+		}
+	}
+	if len(matched) == 0 {
+		return nil, fmt.Errorf("no package matches %s%s", strings.Join(patterns, " "), explain(warnings))
+	}
+	var packages []*Package
+	for _, l := range matched {
+		if len(l.TestGoFiles)+len(l.XTestGoFiles) > 0 {
+			packages = append(packages, t.describe(l, all))
+		} else if l.Error != nil {
+			return nil, fmt.Errorf("%s: %s", cmp.Or(l.Error.Pos, l.ImportPath), l.Error.Err)
+		}
+	}
+	slices.SortFunc(packages, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })
+	return packages, nil
+}
+
+// explain returns the go command's warnings, unless they only say again that nothing matched.
+func explain(warnings string) string {
+	if warnings == "" || strings.Contains(warnings, "matched no packages") {
+		return ""
+	}
+	return ": " + warnings
+}
+
+func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
+	p := &Package{Path: l.ImportPath, Dir: l.Dir, ModuleDir: l.Dir}
+	if l.Standard {
+		p.ModuleDir = strings.TrimSuffix(l.Dir, string(filepath.Separator)+filepath.FromSlash(l.ImportPath))
+	} else if l.Module != nil {
+		p.ModuleDir, p.local = cmp.Or(l.Module.Dir, l.Dir), l.Module.Main
+	}
+	p.Tests, p.Unreadable = scanTests(l.Dir, slices.Concat(l.TestGoFiles, l.XTestGoFiles))
+	for _, name := range cmp.Or(all[l.ImportPath+".test"], l).Deps {
+		dep := all[name]
+		if dep == nil || dep.Standard {
+			continue
+		}
+		// A package that is compiled again for the test is listed as "path [path.test]".
+		path, _, _ := strings.Cut(name, " ")
+		p.UsesExplorer = p.UsesExplorer || path == explorerPath
+		if len(dep.CgoFiles) > 0 && !slices.Contains(p.Cgo, path) {
+			p.Cgo = append(p.Cgo, path)
+		}
+		if dep.Module != nil && !slices.Contains(p.Modules, dep.Module.Path) {
+			p.Modules = append(p.Modules, dep.Module.Path)
+		}
+	}
+	return p
+}

@@ -1,0 +1,172 @@
+// Package plan decides which tests a sweep is of, and builds them.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/explorer/build"
+	"github.com/seedsweep/seedsweep/explorer/pool"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A Query says which tests are wanted, and how to make the runs that find them.
+type Query struct {
+	// Packages holds patterns, as the go command takes them in the working directory.
+	Packages []string
+	// Run selects tests. If it is nil, they are the packages' workloads, or every test if there is none.
+	Run      *Pattern
+	Settings wire.Settings
+	Env      []string
+	Workers  int
+	Log      *zap.Logger
+	// Status, if not nil, is told what is taking time, from any goroutine.
+	Status func(text string)
+}
+
+// A Target is one test to sweep.
+type Target struct {
+	Binary *build.Binary
+	// Test is the full name, which may be a subtest's.
+	Test string
+	// Workload tells that the test calls explorer.Test, and Expect holds the texts of its Expect options.
+	Workload bool
+	Expect   []string
+	// Settings are the query's, but with no stall for a workload that steps the world by hand.
+	Settings wire.Settings
+}
+
+// A Plan is the tests that a query selects.
+type Plan struct {
+	// Targets is in order of package, and then of the source.
+	Targets []Target
+	// Errors has one entry for each package that was built but whose tests could not be started.
+	Errors []error
+
+	binaries []*build.Binary
+}
+
+// Close releases the targets' binaries.
+func (p *Plan) Close() {
+	for _, binary := range p.binaries {
+		binary.Close()
+	}
+}
+
+// Make builds the packages that may hold a wanted test and finds those tests. A plan has at least one target.
+func Make(ctx context.Context, q Query) (_ *Plan, err error) {
+	q.status("listing packages")
+	toolchain, err := build.Find(ctx, "", nil, q.Log)
+	if err != nil {
+		return nil, err
+	}
+	packages, err := toolchain.List(ctx, q.Packages)
+	if err != nil {
+		return nil, err
+	}
+	var first, rest []*build.Package
+	for _, p := range packages {
+		switch {
+		case !p.Unreadable && !slices.ContainsFunc(p.Tests, func(t build.TestFunc) bool { return q.Run.enters(t.Name) }):
+		case q.Run != nil || p.UsesExplorer || p.Unreadable:
+			first = append(first, p)
+		default:
+			rest = append(rest, p)
+		}
+	}
+	plan := new(Plan)
+	defer func() {
+		if err != nil {
+			plan.Close()
+		}
+	}()
+	if err := plan.add(ctx, q, toolchain, first); err != nil {
+		return nil, err
+	}
+	if q.Run == nil && slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.Workload }) {
+		plan.Targets = slices.DeleteFunc(plan.Targets, func(t Target) bool { return !t.Workload })
+	} else if err := plan.add(ctx, q, toolchain, rest); err != nil {
+		return nil, err
+	}
+	if len(plan.Targets) == 0 {
+		return nil, plan.whyEmpty(q, packages)
+	}
+	slices.SortStableFunc(plan.Targets, func(a, b Target) int {
+		return strings.Compare(a.Binary.Package.Path, b.Binary.Package.Path)
+	})
+	return plan, nil
+}
+
+func (q Query) status(text string) {
+	if q.Status != nil {
+		q.Status(text)
+	}
+}
+
+// add builds the packages and adds the tests of theirs that the query's pattern selects.
+func (p *Plan) add(ctx context.Context, q Query, toolchain *build.Toolchain, packages []*build.Package) error {
+	if len(packages) == 0 {
+		return nil
+	}
+	binaries, err := compile(ctx, q, toolchain, packages)
+	p.binaries = append(p.binaries, binaries...)
+	if err != nil {
+		return err
+	}
+	for _, binary := range binaries {
+		q.status("looking for tests in " + binary.Package.Path)
+		targets, err := targetsOf(ctx, q, binary)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			p.Errors = append(p.Errors, fmt.Errorf("%s could not run: %w", binary.Package.Path, err))
+		}
+		p.Targets = append(p.Targets, targets...)
+	}
+	return nil
+}
+
+// compile returns the binaries that could be built, and the error of the first package that could not.
+func compile(ctx context.Context, q Query, toolchain *build.Toolchain, packages []*build.Package) ([]*build.Binary, error) {
+	binaries, errs := make([]*build.Binary, len(packages)), make([]error, len(packages))
+	one := func(i int) {
+		q.status("building " + packages[i].Path)
+		binaries[i], errs[i] = toolchain.Compile(ctx, packages[i])
+	}
+	// The first build compiles the hooked standard library. Builds beside it would each do so again.
+	if one(0); errs[0] == nil {
+		// No build's error ends the others, so that which error comes first does not depend on speed.
+		interruption := pool.Each(ctx, runtime.GOMAXPROCS(0), len(packages)-1, func(_ context.Context, i int) error {
+			one(i + 1)
+			return nil
+		})
+		errs = append(errs, interruption)
+	}
+	return slices.DeleteFunc(binaries, func(b *build.Binary) bool { return b == nil }), cmp.Or(errs...)
+}
+
+func (p *Plan) whyEmpty(q Query, packages []*build.Package) error {
+	where := strings.Join(q.Packages, " ")
+	switch {
+	case len(p.Errors) > 0:
+		return errors.Join(p.Errors...)
+	case q.Run == nil:
+		return fmt.Errorf("there is no test in %s", where)
+	}
+	for _, pkg := range packages {
+		for _, test := range pkg.Tests {
+			if !q.Run.enters(test.Name) && strings.Contains(strings.ToLower(test.Name), strings.ToLower(q.Run.String())) {
+				return fmt.Errorf("no test in %s matches --run %q; did you mean %s?", where, q.Run, test.Name)
+			}
+		}
+	}
+	return fmt.Errorf("no test in %s matches --run %q", where, q.Run)
+}
