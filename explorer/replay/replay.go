@@ -1,0 +1,181 @@
+// Package replay does one traced run of a recipe, a recorded failure or a reproducer, and compares it
+// with what was recorded.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/build"
+	"github.com/seedsweep/seedsweep/explorer/cause"
+	"github.com/seedsweep/seedsweep/explorer/plan"
+	"github.com/seedsweep/seedsweep/explorer/pool"
+	"github.com/seedsweep/seedsweep/explorer/sweep"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// Options say how to replay.
+type Options struct {
+	Store corpus.Store
+	// Adjust applies the settings that the user gave to the recorded or default ones.
+	Adjust func(wire.Settings) wire.Settings
+	// Env holds K=V pairs that add to the recorded ones, or replace them.
+	Env []string
+	// Verify runs several times, and fails the run if they differ.
+	Verify bool
+	Log    *zap.Logger
+	// Status is told what is taking time.
+	Status func(text string)
+}
+
+// An Outcome is a replayed run.
+type Outcome struct {
+	Code    cause.Code
+	Request wire.Request
+	// Result has the trace.
+	Result wire.Result
+	// Remarks are sentences on how the build and the run compare with the recorded ones.
+	Remarks []string
+}
+
+// Record replays the run in which a sweep met a failure.
+func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
+	o.Status("building " + r.Package)
+	binary, err := build.One(ctx, "", r.Package, build.TagsOf(r.Build), o.Log)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer binary.Close()
+	request, env := sweep.Request(r), mergeEnv(r.Env, o.Env)
+	request.Settings = o.Adjust(request.Settings)
+	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
+	outcome, err := run(ctx, binary, request, env, o)
+	if err != nil {
+		return Outcome{}, withChanges(err, r.Build, binary.Build)
+	}
+	outcome.compare(r, binary.Build, env)
+	return outcome, nil
+}
+
+// Reproducer runs a reproducer's script under its noise.
+func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, error) {
+	record, known := o.recorded(func(record corpus.Record) bool {
+		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
+	})
+	o.Status("building " + r.Package)
+	binary, err := build.One(ctx, "", r.Package, build.TagsOf(record.Build), o.Log)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer binary.Close()
+	request := r.Request()
+	request.Settings = o.Adjust(request.Settings)
+	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
+	outcome, err := run(ctx, binary, request, mergeEnv(r.Env, o.Env), o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if known {
+		outcome.Remarks = changes(record.Build, binary.Build)
+	}
+	if r.Kind != "" && !slices.ContainsFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name) }) {
+		outcome.Remarks = append(outcome.Remarks, "The failure that the reproducer names did not occur. "+sweepAgain)
+	}
+	return outcome, nil
+}
+
+// Recipe replays a recipe of the one test that the pattern selects in the packages.
+func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
+	settings := o.Adjust(wire.DefaultSettings())
+	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Workers: 1, Log: o.Log, Status: o.Status})
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer p.Close()
+	target, err := only(p.Targets, pattern)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Recipe: recipe}, o.Env, o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if r, ok := o.recorded(func(r corpus.Record) bool {
+		return r.Package == target.Binary.Package.Path && r.Test == target.Test && slices.Equal(r.Recipe, recipe)
+	}); ok {
+		outcome.compare(r, target.Binary.Build, o.Env)
+	}
+	return outcome, nil
+}
+
+// only returns the one target that the pattern means. A test's very name means that test, even if it
+// is part of another's.
+func only(targets []plan.Target, pattern *plan.Pattern) (plan.Target, error) {
+	if named := slices.DeleteFunc(slices.Clone(targets), func(t plan.Target) bool { return !pattern.Spells(t.Test) }); len(named) > 0 {
+		targets = named
+	}
+	if len(targets) == 1 {
+		return targets[0], nil
+	}
+	var names []string
+	for _, t := range targets[:min(len(targets), 4)] {
+		names = append(names, t.Binary.Package.Path+" "+t.Test)
+	}
+	if len(names) < len(targets) {
+		names = append(names, "...")
+	}
+	return plan.Target{}, fmt.Errorf("a recipe is of one test, and --run %q matches %d: %s", pattern, len(targets), strings.Join(names, ", "))
+}
+
+// recorded returns the first record in the corpus that matches. A replay that was not asked for by id
+// needs no corpus, so a damaged one is no error.
+func (o Options) recorded(matches func(corpus.Record) bool) (corpus.Record, bool) {
+	records, _ := o.Store.List()
+	if i := slices.IndexFunc(records, matches); i >= 0 {
+		return records[i], true
+	}
+	return corpus.Record{}, false
+}
+
+func mergeEnv(recorded, given []string) []string {
+	merged := slices.Clone(recorded)
+	for _, pair := range given {
+		merged = pool.SetEnv(merged, pair)
+	}
+	return merged
+}
+
+func run(ctx context.Context, binary *build.Binary, request wire.Request, env []string, o Options) (Outcome, error) {
+	o.Status("running " + request.Test)
+	request.Trace = true
+	outcome := Outcome{Code: binary.Code(), Request: request}
+	p := pool.New(binary, env, 1)
+	defer p.Close()
+	var err error
+	if o.Verify {
+		outcome.Result, err = verify(ctx, outcome.Code, p, request)
+	} else {
+		outcome.Result, err = p.Fresh(ctx, request)
+	}
+	if err == nil && outcome.Result.Error != "" {
+		err = errors.New(outcome.Result.Error)
+	}
+	return outcome, err
+}
+
+// verify returns a run that has one more failure if another run of the request differs from it.
+func verify(ctx context.Context, code cause.Code, p *pool.Pool, request wire.Request) (wire.Result, error) {
+	twin := p.Twin()
+	defer twin.Close()
+	first, second, differ, err := sweep.Diverge(ctx, code, p, twin, request)
+	if differ {
+		first.Failures = append(first.Failures, cause.Nondeterminism(first, second))
+	}
+	return first, err
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/sweep"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// jsonFormat changes only when a field changes its meaning or goes away.
+const jsonFormat = 1
+
+type jsonSweep struct {
+	Format      int        `json:"format"`
+	Runs        int        `json:"runs"`
+	Interrupted bool       `json:"interrupted,omitempty"`
+	Errors      []string   `json:"errors,omitempty"`
+	Tests       []jsonTest `json:"tests"`
+}
+
+type jsonTest struct {
+	Package          string           `json:"package"`
+	Test             string           `json:"test"`
+	Status           sweep.Status     `json:"status"`
+	Runs             int              `json:"runs"`
+	Failed           int              `json:"failed"`
+	Skipped          int              `json:"skipped,omitempty"`
+	SkipReason       string           `json:"skip_reason,omitempty"`
+	Stopped          string           `json:"stopped,omitempty"`
+	SimulatedSeconds float64          `json:"simulated_seconds"`
+	Digest           string           `json:"digest"`
+	Faults           map[string]int64 `json:"faults"`
+	Goals            []jsonGoal       `json:"goals"`
+	Refused          []string         `json:"refused,omitempty"`
+	Notes            []string         `json:"notes,omitempty"`
+	Errors           []string         `json:"errors,omitempty"`
+	Failures         []jsonFailure    `json:"failures"`
+}
+
+type jsonGoal struct {
+	Name string `json:"name"`
+	Hits int    `json:"hits"`
+	Best *int64 `json:"best,omitempty"`
+}
+
+type jsonFailure struct {
+	ID          string    `json:"id"`
+	Kind        wire.Kind `json:"kind"`
+	Message     string    `json:"message"`
+	Expected    bool      `json:"expected"`
+	Count       int       `json:"count"`
+	FirstRun    int       `json:"first_run"`
+	Recipe      string    `json:"recipe"`
+	NeedsStall  bool      `json:"needs_stall"`
+	StepsBefore int       `json:"steps_before"`
+	Steps       int       `json:"steps"`
+	ShrinkRuns  int       `json:"shrink_runs"`
+	Reproducer  string    `json:"reproducer"`
+	Replay      string    `json:"replay"`
+}
+
+// JSON returns the report of --json. errs are those of packages that could not run.
+func (p Printer) JSON(tests []*sweep.Test, errs []error, interrupted bool) ([]byte, error) {
+	s := jsonSweep{Format: jsonFormat, Interrupted: interrupted, Errors: each(errs, Error), Tests: each(tests, p.jsonTest)}
+	for _, t := range tests {
+		s.Runs += t.Runs
+	}
+	data, err := json.MarshalIndent(s, "", "  ")
+	return append(data, '\n'), err
+}
+
+func (p Printer) jsonTest(t *sweep.Test) jsonTest {
+	return jsonTest{
+		Package: t.Package, Test: t.Name, Status: t.Status,
+		Runs: t.Runs, Failed: t.Failed, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
+		SimulatedSeconds: t.SimulatedSeconds, Digest: fmt.Sprintf("%016x", t.Digest),
+		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
+		Errors: each(t.Errors, Error), Failures: each(t.Failures, p.jsonFailure),
+	}
+}
+
+func toJSONGoal(g *sweep.Goal) jsonGoal {
+	goal := jsonGoal{Name: g.Name, Hits: g.Hits}
+	if g.Kind == wire.Maximize && g.Hits > 0 {
+		goal.Best = &g.Best
+	}
+	return goal
+}
+
+func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
+	return jsonFailure{
+		ID: f.ID, Kind: f.Kind, Message: f.Message, Expected: f.Expected,
+		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsStall: f.NeedsStall,
+		StepsBefore: f.StepsBefore, Steps: f.Steps, ShrinkRuns: f.ShrinkRuns,
+		Reproducer: f.ReproducerPath, Replay: p.replayByRecipe(f.Record),
+	}
+}
+
+// each converts the elements of a slice. The result is never nil, so that JSON has [] and not null.
+func each[A, B any](from []A, convert func(A) B) []B {
+	to := make([]B, len(from))
+	for i, a := range from {
+		to[i] = convert(a)
+	}
+	return to
+}

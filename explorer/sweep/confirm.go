@@ -1,0 +1,198 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/cause"
+	"github.com/seedsweep/seedsweep/explorer/pool"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// takeRun counts one run, and rerun is its second run under Options.Verify. A failure that is new
+// is replayed before it counts.
+func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, rerun *wire.Result) error {
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: seed}}}
+	if rerun != nil && result.Error == "" {
+		result.Error = rerun.Error
+	}
+	if result.Error != "" {
+		return fmt.Errorf("recipe %s: %s", corpus.FormatRecipe(request.Recipe), result.Error)
+	}
+	if rerun != nil && !j.code.Repeats(result, *rerun) {
+		f, err := j.nondeterminism(ctx, request, result, *rerun)
+		if err != nil {
+			return err
+		}
+		result.Failures, result.Refused = []wire.Failure{{Kind: f.Kind}}, nil
+	}
+	j.expect(result)
+	var causes []*Failure
+	for _, failure := range result.Failures {
+		f, err := j.causeOf(ctx, request, result, failure)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(causes, f) {
+			causes = append(causes, f)
+		}
+	}
+
+	j.add(result)
+	for _, f := range causes {
+		f.Count++
+		f.stallFree = f.stallFree || result.Stalls == 0
+		if f.trace != nil && !j.looksUnsupported() {
+			// Saved now, it outlives a sweep that is killed. An error recurs in finish, which reports it.
+			_ = j.save(f)
+		}
+	}
+	if j.FailFast && len(causes) > 0 && j.test.Unexpected() && !j.looksUnsupported() {
+		j.over = true
+		j.stop("--fail-fast")
+	} else if why := j.exhausted(); why != "" {
+		j.stop(why)
+	}
+	return nil
+}
+
+// expect learns the Expect options that a run met, which may not all have been known beforehand.
+func (j *job) expect(result wire.Result) {
+	for _, w := range result.Workloads {
+		j.target.Expect = addAll(j.target.Expect, w.Expect)
+	}
+}
+
+// causeOf returns the entry that a run's failure counts toward, making one if need be.
+func (j *job) causeOf(ctx context.Context, request wire.Request, result wire.Result, failure wire.Failure) (*Failure, error) {
+	id := j.code.ID(request.Test, failure)
+	f := j.byID[id]
+	// A known failure must not hide one that has the same cause but that nobody expects.
+	if f == nil || f.Expected && !cause.Expected(failure, j.target.Expect) {
+		var err error
+		if f, err = j.confirm(ctx, request, result, failure); err != nil {
+			return nil, err
+		}
+		j.byID[id] = f
+	}
+	for _, text := range j.target.Expect {
+		if f.Kind != wire.Nondeterminism && strings.Contains(failure.Message, text) {
+			j.met[text] = true
+		}
+	}
+	return f, nil
+}
+
+// confirm replays a failing run in a fresh process, and enters the failure, or nondeterminism if it
+// does not repeat.
+func (j *job) confirm(ctx context.Context, request wire.Request, result wire.Result, failure wire.Failure) (*Failure, error) {
+	j.progress("replaying a failure")
+	request.Trace, request.Record = true, true
+	replay, err := j.pool.Fresh(ctx, request)
+	if err == nil && replay.Error != "" {
+		err = errors.New(replay.Error)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("replaying %s: %w", corpus.FormatRecipe(request.Recipe), err)
+	}
+	if !j.code.Repeats(result, replay) {
+		return j.nondeterminism(ctx, request, result, replay)
+	}
+	return j.enter(request, failure, replay), nil
+}
+
+// nondeterminism returns the test's entry for runs that do not repeat, of which a and b are an example.
+func (j *job) nondeterminism(ctx context.Context, request wire.Request, a, b wire.Result) (*Failure, error) {
+	if f := j.byID[j.code.ID(request.Test, wire.Failure{Kind: wire.Nondeterminism})]; f != nil {
+		return f, nil
+	}
+	j.progress("comparing runs that differ")
+	first, second, differ, err := Diverge(ctx, j.code, j.pool, j.twin, request)
+	if err != nil {
+		return nil, err
+	}
+	if differ {
+		return j.enter(request, cause.Nondeterminism(first, second), first), nil
+	}
+	a.Events, b.Events = nil, nil
+	failure := cause.Nondeterminism(a, b)
+	failure.Message += "\nfurther runs with a trace all agreed, so the first event that differs is not known"
+	return j.enter(request, failure, first), nil
+}
+
+// Diverge looks for two traced runs of the request that differ. The first is in a fresh process, and
+// the others are in each of the ways that a sweep runs. twin is p.Twin().
+func Diverge(ctx context.Context, code cause.Code, p, twin *pool.Pool, request wire.Request) (first, second wire.Result, differ bool, err error) {
+	const rounds = 4
+	request.Trace = true
+	if first, err = p.Fresh(ctx, request); err != nil {
+		return first, second, false, err
+	}
+	for range rounds {
+		for _, run := range []func(context.Context, wire.Request) (wire.Result, error){p.Run, twin.Run, p.Fresh} {
+			if second, err = run(ctx, request); err != nil || !code.Repeats(first, second) {
+				return first, second, err == nil, err
+			}
+		}
+		if _, cut := cause.CutOff(first); cut {
+			break // each such run takes seconds
+		}
+	}
+	return first, second, false, nil
+}
+
+// enter makes a traced run the example of its failure's cause. The run is the next to be counted.
+func (j *job) enter(request wire.Request, failure wire.Failure, traced wire.Result) *Failure {
+	id := j.code.ID(request.Test, failure)
+	f := j.byID[id]
+	if f == nil {
+		f = new(Failure)
+		j.byID[id] = f
+		j.test.Failures = append(j.test.Failures, f)
+	}
+	f.Record = corpus.Record{
+		ID: id, Package: j.test.Package, Test: request.Test,
+		Kind: failure.Kind, Name: failure.Name, Message: failure.Message, Stacks: j.code.Focus(failure).Stacks,
+		Expected: cause.Expected(failure, j.target.Expect),
+		Count:    f.Count, FirstRun: j.test.Runs + 1,
+		Recipe: request.Recipe, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: j.Env,
+		Build: j.target.Binary.Build,
+	}
+	f.trace = append([]wire.Event{}, traced.Events...)
+	if failure.Kind == wire.Exit {
+		f.Output = cause.LastOutput(traced.Events)
+	}
+	j.Log.Debug("found a failure", zap.String("test", f.Test), zap.String("id", id), zap.String("kind", string(f.Kind)),
+		zap.String("function", j.code.Guilty(failure)), zap.String("recipe", corpus.FormatRecipe(f.Recipe)))
+	return f
+}
+
+// save writes what there is of a failure. The record goes last, since it is what lists the failure.
+func (j *job) save(f *Failure) (err error) {
+	trace := f.trace
+	f.trace = nil
+	if j.Store == nil {
+		return nil
+	}
+	if trace != nil {
+		f.traceErr = j.Store.SaveTrace(f.Record, trace)
+	}
+	if f.Reproducer != nil {
+		if err = j.Store.SaveReproducer(f.Record, f.Reproducer); err == nil {
+			f.ReproducerPath = j.Store.ReproducerPath(f.Record)
+		}
+	}
+	recordErr := j.Store.SaveRecord(f.Record)
+	f.Saved = recordErr == nil
+	if err = cmp.Or(recordErr, err, f.traceErr); err != nil {
+		return fmt.Errorf("saving %s: %w", f.ID, err)
+	}
+	return nil
+}

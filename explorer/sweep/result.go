@@ -1,0 +1,88 @@
+package sweep
+
+import (
+	"slices"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A Status is what a sweep showed of a test.
+type Status string
+
+// Only Passed and Failed say that the test really ran.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+	// Unsupported is for an ordinary test that failed on every seed after a refused system call,
+	// and for a test that could not be run.
+	Unsupported Status = "unsupported"
+)
+
+// A Test is the outcome of sweeping one test. It does not depend on the number of workers or their speed.
+type Test struct {
+	Package, Name string
+	Status        Status
+	// Runs counts all runs, and Failed and Skipped some of them.
+	Runs, Failed, Skipped int
+	// Skip is the first reason that a run gave for skipping.
+	Skip             string
+	SimulatedSeconds float64
+	// Digest combines the runs' fingerprints, whatever their order.
+	Digest uint64
+	// Faults counts the faults that fired, by name.
+	Faults map[string]int64
+	// Goals, Refused and Notes are in order of first appearance.
+	Goals []*Goal
+	// Refused names what runs asked of the system and did not get.
+	Refused []string
+	Notes   []string
+	// Failures has one entry for each cause, in order of first appearance.
+	Failures []*Failure
+	// Missing holds the texts of explorer.Expect options that no failure had.
+	Missing []string
+	// Stopped says why seeds were left, if any were.
+	Stopped string
+	// Errors holds what kept the test from being run, or its failures from being shrunk or saved.
+	Errors []error
+}
+
+// Unexpected tells whether the test has a failure that no explorer.Expect names.
+func (t *Test) Unexpected() bool {
+	return slices.ContainsFunc(t.Failures, func(f *Failure) bool { return !f.Expected })
+}
+
+// A Goal is how one goal fared over a sweep.
+type Goal struct {
+	Kind wire.GoalKind
+	Name string
+	// Hits counts the runs that reached it.
+	Hits int
+	// Best is the highest value given to sim.Maximize.
+	Best int64
+
+	lastHit int // the run that Hits last counted
+}
+
+// A Failure is one cause of failure, with a run that was seen to repeat. Its stacks are trimmed.
+type Failure struct {
+	corpus.Record
+	// Output is the end of what the run printed, where the message alone would explain nothing.
+	Output string
+	// Reproducer is nil if the sweep was interrupted before it had one.
+	Reproducer *corpus.Reproducer
+	// Saved tells that the corpus has the record. ReproducerPath is empty unless it has the reproducer.
+	Saved          bool
+	ReproducerPath string
+
+	trace    []wire.Event // until it is saved
+	traceErr error
+	// stallFree tells that some run failed this way without a stall.
+	stallFree bool
+}
+
+// Request returns the request for the run that the record's recipe replays.
+func Request(r corpus.Record) wire.Request {
+	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Recipe}
+}

@@ -1,0 +1,252 @@
+// Package sweep runs tests over many seeds, and turns the runs that fail into distinct, replayed and
+// shrunk failures.
+//
+// Workers run batches of seeds in any order, but one goroutine takes in the results, strictly in the order
+// of test and seed. Everything that is decided (counts, first runs, when to stop) is decided there,
+// and so is the same for any number of workers on any host.
+package sweep
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/plan"
+	"github.com/seedsweep/seedsweep/explorer/pool"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+const (
+	// batchTime is how long a batch should take: far more than a round trip, far less than a person notices.
+	batchTime = 20 * time.Millisecond
+	maxBatch  = 256
+	// window is how many batches a worker may be ahead of the oldest unfinished one. It bounds memory.
+	window = 32
+)
+
+// Options say how to sweep.
+type Options struct {
+	Seeds Seeds
+	// Workers is how many runs go on at once. Zero means one at a time, each in a fresh process.
+	Workers int
+	// Env holds K=V pairs for the runs.
+	Env []string
+	// Verify runs every seed twice and compares.
+	Verify bool
+	// FailFast ends the sweep at its first unexpected failure.
+	FailFast bool
+	NoShrink bool
+	// Store is where failures are saved. If it is nil, nothing is written.
+	Store *corpus.Store
+	Log   *zap.Logger
+	// Progress and Done may be nil. Done is given each test as it is finished. Neither is called concurrently.
+	Progress func(Progress)
+	Done     func(*Test)
+}
+
+// Progress says how far a sweep is.
+type Progress struct {
+	Test string
+	// Fraction is how much of the whole sweep is done, from 0 to 1.
+	Fraction float64
+	// Runs and Failures, the distinct ones, are over all tests.
+	Runs, Failures int
+	// Activity is empty while seeds are being swept.
+	Activity string
+}
+
+// A sweeper holds what outlasts one package.
+type sweeper struct {
+	Options
+	targets        int
+	done           []*Test
+	runs, failures int // of the tests in done
+	// over is set when no further test should be swept.
+	over bool
+}
+
+// Run sweeps the targets, of which those of one binary must be adjacent. It returns an error only when
+// ctx ends, and then with what it had found.
+func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error) {
+	s := &sweeper{Options: o, targets: len(targets)}
+	for len(targets) > 0 && !s.over && ctx.Err() == nil {
+		n := slices.IndexFunc(targets, func(t plan.Target) bool { return t.Binary != targets[0].Binary })
+		if n < 0 {
+			n = len(targets)
+		}
+		s.sweepPackage(ctx, targets[:n])
+		targets = targets[n:]
+	}
+	return s.done, context.Cause(ctx)
+}
+
+// A job is the sweep of one test.
+type job struct {
+	*sweeper
+	*tally
+	pool, twin *pool.Pool
+	// wanted ends when no more of the test's seeds should be run.
+	wanted    context.Context
+	abandon   context.CancelFunc
+	batchSize atomic.Int64
+}
+
+// A batch is some consecutive seeds of one test. One with no seeds marks the end of its test.
+type batch struct {
+	job   *job
+	first uint64
+	runs  int
+
+	ready           chan struct{} // closed once the fields below are set
+	results, reruns []wire.Result
+	err             error
+}
+
+// sweepPackage sweeps tests of one binary. Their batches form one queue, so workers go on to the
+// next test while the last seeds of this one are still running.
+func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
+	workers := pool.New(targets[0].Binary, s.Env, s.Workers)
+	defer workers.Close()
+	twin := workers.Twin()
+	defer twin.Close()
+
+	dispatching, stopDispatch := context.WithCancel(ctx)
+	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
+	var group errgroup.Group
+	group.Go(func() error {
+		defer close(queue)
+		defer close(work)
+		for _, target := range targets {
+			j := &job{sweeper: s, tally: newTally(target), pool: workers, twin: twin}
+			j.wanted, j.abandon = context.WithCancel(dispatching)
+			j.dispatch(queue, work)
+		}
+		return nil
+	})
+	for range workers.Size() {
+		group.Go(func() error {
+			for b := range work {
+				b.err = b.job.run(b)
+				close(b.ready)
+			}
+			return nil
+		})
+	}
+	defer func() {
+		stopDispatch()
+		for range queue {
+		}
+		_ = group.Wait() // each batch keeps its own error
+	}()
+
+	for b := range queue {
+		j := b.job
+		if b.runs > 0 {
+			<-b.ready
+			j.takeIn(ctx, b)
+			if s.over {
+				stopDispatch()
+			}
+			continue
+		}
+		j.finish(ctx)
+		if s.over || ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// dispatch queues the test's batches in order, and hands each to the next free worker.
+func (j *job) dispatch(queue, work chan<- *batch) {
+	j.batchSize.Store(1)
+	for first, runs := range j.Seeds.batches(func() int { return int(j.batchSize.Load()) }) {
+		if j.wanted.Err() != nil {
+			break
+		}
+		b := &batch{job: j, first: first, runs: runs, ready: make(chan struct{})}
+		queue <- b
+		work <- b
+	}
+	queue <- &batch{job: j}
+}
+
+func (j *job) run(b *batch) (err error) {
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: b.first}}, Runs: b.runs}
+	start := time.Now()
+	if b.results, err = j.pool.Batch(j.wanted, request); err == nil && j.Verify {
+		b.reruns, err = j.twin.Batch(j.wanted, request)
+	}
+	// Growth is gradual, since one quick run says little of the next.
+	fitting := int64(batchTime) * int64(b.runs) / max(1, int64(time.Since(start)))
+	j.batchSize.Store(max(1, min(fitting, 2*j.batchSize.Load(), maxBatch)))
+	return err
+}
+
+// takeIn counts a batch's runs, up to the one at which the test's sweep stops.
+func (j *job) takeIn(ctx context.Context, b *batch) {
+	err := b.err
+	for i := 0; i < b.runs && err == nil && j.wanted.Err() == nil; i++ {
+		var rerun *wire.Result
+		if j.Verify {
+			rerun = &b.reruns[i]
+		}
+		err = j.takeRun(ctx, b.first+uint64(i), b.results[i], rerun)
+	}
+	if err != nil && j.wanted.Err() == nil && ctx.Err() == nil {
+		j.test.Errors = append(j.test.Errors, err)
+		j.stop("it could not run")
+	}
+	j.progress("")
+}
+
+// stop leaves the rest of the test's seeds.
+func (j *job) stop(why string) {
+	j.abandon()
+	if float64(j.test.Runs) < j.Seeds.Count() {
+		j.test.Stopped = why
+	}
+}
+
+func (j *job) progress(activity string) {
+	if j.Progress == nil {
+		return
+	}
+	j.Progress(Progress{
+		Test:     j.target.Test,
+		Fraction: (float64(len(j.done)) + float64(j.test.Runs)/j.Seeds.Count()) / float64(j.targets),
+		Runs:     j.runs + j.test.Runs,
+		Failures: j.failures + len(j.test.Failures),
+		Activity: activity,
+	})
+}
+
+// finish settles the test's status, and shrinks and saves its failures.
+func (j *job) finish(ctx context.Context) {
+	if ctx.Err() != nil && j.test.Stopped == "" {
+		j.stop("interrupted")
+	}
+	j.abandon()
+	if ctx.Err() != nil && j.test.Runs == 0 {
+		return
+	}
+	j.conclude()
+	for _, f := range j.test.Failures {
+		if err := j.explain(ctx, f); err != nil && ctx.Err() == nil {
+			j.test.Errors = append(j.test.Errors, err)
+		}
+		if err := j.save(f); err != nil {
+			j.test.Errors = append(j.test.Errors, err)
+		}
+	}
+	t := j.test
+	j.Log.Debug("swept", zap.String("package", t.Package), zap.String("test", t.Name), zap.String("status", string(t.Status)), zap.Int("runs", t.Runs))
+	j.done, j.runs, j.failures = append(j.done, t), j.runs+t.Runs, j.failures+len(t.Failures)
+	if j.Done != nil {
+		j.Done(t)
+	}
+}
