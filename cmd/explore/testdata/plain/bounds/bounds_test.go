@@ -1,0 +1,41 @@
+package bounds
+
+import (
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"time"
+)
+
+var sink [][]byte
+
+func TestHang(t *testing.T) {
+	for {
+	}
+}
+
+func TestLivelock(t *testing.T) {
+	for {
+		runtime.Gosched()
+	}
+}
+
+func TestTimeout(t *testing.T) {
+	for {
+		time.Sleep(time.Second)
+	}
+}
+
+func recurse(n int) int { return recurse(n+1) + 1 }
+
+func TestOverflow(t *testing.T) {
+	debug.SetMaxStack(1 << 20)
+	recurse(0)
+}
+
+func TestMemory(t *testing.T) {
+	for {
+		sink = append(sink, make([]byte, 1<<20))
+		time.Sleep(time.Millisecond)
+	}
+}
