@@ -86,6 +86,8 @@ func (s *search) keepExecuted() {
 		if twins := executed[identity(step)]; len(twins) > 0 {
 			step.Values, step.Note = twins[0].Values, twins[0].Note
 			candidate, executed[identity(step)] = append(candidate, step), twins[1:]
+		} else if step.Kind == wire.Wait { // a run may fail while it waits
+			candidate = append(candidate, step)
 		}
 	}
 	if digestOf(candidate) != digestOf(s.best.Script) {

@@ -29,8 +29,9 @@ type search struct {
 
 	best     Trial
 	executed []wire.Step
-	// rate estimates how often the best script fails under fresh noise.
-	rate float64
+	// rate estimates how often the script rated fails under fresh noise.
+	rate  float64
+	rated digest
 
 	runs, limit int
 	lastNoise   Noise
@@ -124,8 +125,8 @@ func (s *search) first(tries int, candidates [][]wire.Step) int {
 // trySteady adopts a candidate only if it fails about as often as the best script does. It is for
 // changes that make a script no shorter, and so are not worth a less reliable reproducer.
 func (s *search) trySteady(candidate []wire.Step) bool {
-	left := min(maxTries, int(math.Ceil(4/s.rate)))
-	need := int(math.Ceil(0.6 * s.rate * float64(left)))
+	left := min(maxTries, int(math.Ceil(8/s.rate)))
+	need := int(math.Ceil(0.8 * s.rate * float64(left)))
 	for left >= need && !s.stopped() {
 		trials := s.underFreshNoise(candidate, min(left, batchSize))
 		left -= len(trials)
@@ -140,6 +141,31 @@ func (s *search) trySteady(candidate []wire.Step) bool {
 		}
 	}
 	return false
+}
+
+// tryMoreReliable adopts a candidate only if it fails clearly more often than the best script does.
+func (s *search) tryMoreReliable(candidate []wire.Step) {
+	const margin = 0.15
+	if s.rate+margin > 1 {
+		return
+	}
+	var failed int
+	var best Trial
+	var executed []wire.Step
+	// The second batch is only for a candidate that the first shows to be promising.
+	for sampled := batchSize; sampled <= rateSample; sampled += batchSize {
+		trials := s.underFreshNoise(candidate, batchSize)
+		for i, outcome := range s.run(trials) {
+			if outcome.Fails {
+				failed, best, executed = failed+1, trials[i], outcome.Executed
+			}
+		}
+		if float64(failed) < (s.rate+margin)*float64(sampled) {
+			return
+		}
+	}
+	s.best, s.executed = best, executed
+	s.rate, s.rated = float64(failed)/rateSample, digestOf(candidate)
 }
 
 func (s *search) underFreshNoise(script []wire.Step, n int) []Trial {
@@ -161,7 +187,12 @@ func (s *search) sample(n int) (failed, sampled int) {
 	return failed, len(outcomes)
 }
 
+// estimateRate brings the rate up to date with the best script.
 func (s *search) estimateRate() {
+	if s.rated == digestOf(s.best.Script) {
+		return
+	}
+	s.rated = digestOf(s.best.Script)
 	// The script has failed once already, which keeps the estimate above zero.
 	failed, sampled := s.sample(rateSample)
 	s.rate = float64(failed+1) / float64(sampled+1)

@@ -115,7 +115,7 @@ func TestFreshNoiseReachesTheOptimum(t *testing.T) {
 	for _, c := range []struct {
 		rate            float64
 		optimal, median int
-	}{{1, 20, 300}, {0.5, 20, 600}, {0.2, 19, 1100}, {0.1, 17, 1800}} {
+	}{{1, 20, 300}, {0.5, 20, 700}, {0.2, 19, 1300}, {0.1, 17, 2200}} {
 		var runs []int
 		optimal := 0
 		for seed := range uint64(20) {
@@ -214,6 +214,24 @@ func names(script []wire.Step) (s string) {
 		s += step.Name
 	}
 	return s
+}
+
+func TestRacingStepsAreSpacedOut(t *testing.T) {
+	got := mustShrink(t, problemOf([]wire.Step{{Name: "a"}, {Name: "b"}}, func(trial Trial) bool {
+		s := trial.Script
+		return len(s) == 2 && (s[1].At-s[0].At > 5*time.Millisecond || trial.Noise%4 == 0)
+	}))
+	if got.Script[1].At != 10*time.Millisecond || got.Failed != got.Sampled {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFaultsReadInTheOrderThatMatters(t *testing.T) {
+	script := []wire.Step{{At: time.Second, Name: "p"}, {At: 2 * time.Second, Name: "g"}, {At: 3 * time.Second, Kind: wire.Fault, Name: "C"}}
+	got := mustShrink(t, problemOf(script, func(trial Trial) bool { return names(trial.Script) == "pgC" || names(trial.Script) == "pCg" }))
+	if s := got.Script; names(s) != "pCg" || s[0].At != 0 || s[1].At != time.Millisecond || s[2].At != time.Millisecond {
+		t.Errorf("got %+v", s)
+	}
 }
 
 func TestStepsThatMustGoTogether(t *testing.T) {

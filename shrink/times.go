@@ -7,6 +7,35 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
+// spaceEvenly gives the steps even gaps, if that makes the failure clearly more reliable, as it does when
+// steps race that only need to come in order. A reliable failure makes every later pass cheaper.
+func (s *search) spaceEvenly() {
+	for _, gap := range []time.Duration{time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond} {
+		candidate := slices.Clone(s.best.Script)
+		var at time.Duration
+		for i := range candidate {
+			if candidate[i].Kind != wire.Draw {
+				candidate[i].At, at = at, at+gap
+			}
+		}
+		s.tryMoreReliable(candidate)
+	}
+}
+
+// advanceFaults has a fault change places with the action before it. If the failure stays, the fault
+// did not have to interrupt that action, and the script reads as cause and then effect.
+func (s *search) advanceFaults() {
+	for i := 1; i < len(s.best.Script) && !s.stopped(); i++ {
+		action, fault := s.best.Script[i-1], s.best.Script[i]
+		if action.Kind == wire.Action && fault.Kind == wire.Fault {
+			candidate := slices.Clone(s.best.Script)
+			action.At, fault.At = fault.At, action.At
+			candidate[i-1], candidate[i] = fault, action
+			s.trySteady(candidate)
+		}
+	}
+}
+
 // closeGaps pulls each step toward the one before it. The later steps move with it, so that the gaps
 // that a race depends on stay as they are.
 func (s *search) closeGaps() {
@@ -16,11 +45,14 @@ func (s *search) closeGaps() {
 			continue
 		}
 		gap := s.best.Script[i].At - previous
-		if gap > 0 && !s.trySteady(shifted(s.best.Script, i, gap)) {
-			for _, shorter := range roundDown(gap) {
-				if s.trySteady(shifted(s.best.Script, i, gap-shorter)) {
-					break
-				}
+		gaps := roundDown(gap)
+		// A fault at the very time of the action above it could strike first, which would mislead a reader.
+		if gap > 0 && (step.Kind != wire.Fault || i == 0 || s.best.Script[i-1].Kind != wire.Action) {
+			gaps = slices.Insert(gaps, 0, 0)
+		}
+		for _, shorter := range gaps {
+			if s.trySteady(shifted(s.best.Script, i, gap-shorter)) {
+				break
 			}
 		}
 		previous = s.best.Script[i].At

@@ -142,6 +142,19 @@ func TestUnusableScriptFallsBackOnTheRecipe(t *testing.T) {
 	}
 }
 
+func TestFailureBetweenActionsGetsAWait(t *testing.T) {
+	got := mustShrink(t, func(request wire.Request) wire.Result {
+		result := wire.Result{Summary: wire.Summary{Elapsed: 2 * time.Second}, Script: []wire.Step{{At: time.Second, Name: "put"}}}
+		if s := request.Script; !request.Scripted || len(s) == 2 && s[1].Kind == wire.Wait && s[1].At-s[0].At >= time.Second {
+			result.Failures = []wire.Failure{{Kind: wire.Assertion}}
+		}
+		return result
+	}, nil)
+	if got.Seeded || got.Steps != 1 || len(got.Script) != 2 || got.Script[1].At != time.Second {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestPassingRunIsRefused(t *testing.T) {
 	if _, err := Shrink(t.Context(), problemOf(func(wire.Request) wire.Result { return wire.Result{} })); !errors.Is(err, ErrPasses) {
 		t.Errorf("got %v", err)
