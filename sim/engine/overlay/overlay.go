@@ -15,6 +15,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine"
 )
@@ -49,6 +51,7 @@ func Prepare(goroot, goVersion, cacheDir string) (Build, error) {
 			return Build{}, fmt.Errorf("writing the overlay: %w", err)
 		}
 	}
+	prune(cacheDir, dir)
 	return Build{
 		Go: filepath.Join(link, "bin", "go"),
 		// Vet cannot read a package that exists only in an overlay. Trimmed paths make the binary, and
@@ -132,4 +135,18 @@ func write(dir, goroot string, files map[string][]byte) error {
 		return err
 	}
 	return nil
+}
+
+// keepFor is how long an overlay that nobody uses stays in the cache.
+const keepFor = 7 * 24 * time.Hour
+
+// prune marks one overlay as used and removes stale ones. A failure only costs disk space.
+func prune(cacheDir, used string) {
+	_ = os.Chtimes(used, time.Time{}, time.Now())
+	entries, _ := os.ReadDir(cacheDir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "overlay-") && time.Since(info.ModTime()) > keepFor {
+			_ = os.RemoveAll(filepath.Join(cacheDir, entry.Name()))
+		}
+	}
 }
