@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"hash/crc32"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/shrink"
@@ -89,13 +86,8 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		}
 	}
 
-	var shrunk shrink.Result
-	for _, start := range [][]wire.Step{script, heldOpen(script, recorded.Elapsed)} {
-		shrunk, err = shrink.Shrink(ctx, shrink.Problem{Script: start, Run: p.runner(), Budget: max(1, p.budget()-best.Runs), Progress: p.progress})
-		if best.Runs += shrunk.Runs; !errors.Is(err, shrink.ErrPasses) {
-			break
-		}
-	}
+	shrunk, err := shrink.Shrink(ctx, shrink.Problem{Script: script, Run: p.runner(), Budget: max(1, p.budget()-best.Runs), Progress: p.progress})
+	best.Runs += shrunk.Runs
 	if errors.Is(err, shrink.ErrPasses) {
 		return best, nil // the recipe fails where its script does not, so the recipe is the reproducer
 	}
@@ -107,24 +99,6 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		err = nil
 	}
 	return best, err
-}
-
-// heldOpen adds a wait past the end of the run to each lane that lacks one. A run that fails between two
-// actions never records the second, and without it the scripted Repeat would return too soon.
-func heldOpen(script []wire.Step, end time.Duration) []wire.Step {
-	lanes := map[string]bool{"": true}
-	for _, step := range script {
-		if step.Depth == 0 && (step.Kind == wire.Action || step.Kind == wire.Wait) {
-			lanes[step.Lane] = step.Kind == wire.Action
-		}
-	}
-	script = slices.Clone(script)
-	for _, lane := range slices.Sorted(maps.Keys(lanes)) {
-		if lanes[lane] {
-			script = append(script, wire.Step{Kind: wire.Wait, Lane: lane, At: end.Truncate(time.Millisecond) + time.Millisecond})
-		}
-	}
-	return script
 }
 
 func (p Problem) fails(r wire.Result) bool { return r.Error == "" && p.Same(r) }

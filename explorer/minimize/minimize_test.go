@@ -142,9 +142,9 @@ func TestUnusableScriptFallsBackOnTheRecipe(t *testing.T) {
 	}
 }
 
-func TestFailureBetweenActionsGetsAWait(t *testing.T) {
+func TestWaitIsKeptButIsNoStep(t *testing.T) {
 	got := mustShrink(t, func(request wire.Request) wire.Result {
-		result := wire.Result{Summary: wire.Summary{Elapsed: 2 * time.Second}, Script: []wire.Step{{At: time.Second, Name: "put"}}}
+		result := wire.Result{Script: []wire.Step{{At: time.Second, Name: "put"}, {Kind: wire.Wait, At: 2 * time.Second}}}
 		if s := request.Script; !request.Scripted || len(s) == 2 && s[1].Kind == wire.Wait && s[1].At-s[0].At >= time.Second {
 			result.Failures = []wire.Failure{{Kind: wire.Assertion}}
 		}

@@ -197,7 +197,7 @@ func (r *repeat) next() *action {
 		case next.Kind == wire.Wait && r.depth > 0:
 			return nil
 		case next.Kind == wire.Wait:
-			r.task.sleepUntil(clock.Add(e.start, int64(next.At)))
+			r.waitUntil(next.At)
 			*r.script = (*r.script)[1:]
 		case known:
 			r.drawStep() // so that the segments of the noise change where they did
@@ -228,7 +228,7 @@ func (r *repeat) drawStep() *action {
 
 func (r *repeat) begin(a *action) {
 	e, t := r.engine, r.task
-	t.sleepUntil(clock.Add(e.start, int64(a.At)))
+	r.waitUntil(a.At)
 	if a.At != r.lastAt || r.last == 0 {
 		r.last, r.lastAt = draw.Mix(r.key, uint64(a.At)), a.At
 	}
@@ -254,12 +254,28 @@ func (r *repeat) end() {
 	case e.chaosOn:
 		for _, left := range *r.script {
 			if left.Kind == wire.Wait {
-				r.task.sleepUntil(clock.Add(e.start, int64(left.At)))
+				r.waitUntil(left.At)
 			}
 		}
 		r.recordWait()
 	}
 	r.task.restart(draw.Mix(r.key, 1))
+}
+
+func (r *repeat) waitUntil(at time.Duration) {
+	r.task.gap = &wire.Step{Kind: wire.Wait, At: at, Lane: r.lane}
+	r.task.sleepUntil(clock.Add(r.engine.start, int64(at)))
+	r.task.gap = nil
+}
+
+// recordGaps is called as a run fails. Without these steps, a Repeat that was between two actions
+// would return too soon from the script.
+func (e *Engine) recordGaps() {
+	e.eachTask(func(t *task) {
+		if t.gap != nil {
+			e.record(t.gap)
+		}
+	})
 }
 
 func (r *repeat) recordWait() {

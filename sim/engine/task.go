@@ -11,6 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/draw"
 	"github.com/seedsweep/seedsweep/sim/engine/kernel"
 	"github.com/seedsweep/seedsweep/sim/engine/rt"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // tasks is the engine's record of goroutines.
@@ -74,6 +75,8 @@ type task struct {
 	// step is the action that the task works for, if any, and repeats counts its calls of Repeat.
 	step    *action
 	repeats int
+	// gap is the wait that its Repeat is in, if any.
+	gap *wire.Step
 	// job is set if sim.Go or Node.Do started the task.
 	job *job
 	// said is what the task last logged to a testing.T.

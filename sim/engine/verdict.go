@@ -76,6 +76,9 @@ func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) 
 	if e.failed && kind != wire.Invariant {
 		return false
 	}
+	if !e.failed {
+		e.recordGaps()
+	}
 	e.failed = true
 	node := ""
 	if guilty != nil {

@@ -118,3 +118,18 @@ func TestWhatARunReports(t *testing.T) {
 		}
 	}
 }
+
+func TestScriptOfAFailureBetweenActions(t *testing.T) {
+	config := compile(t, "world")
+	config.Env = []string{"RETURN=1"}
+	w := start(t, config)
+	for seed := range uint64(20) {
+		request := requestFor("TestFailsBetweenActions", 1)
+		request.Recipe[0].Seed, request.Record = seed, true
+		original := run(t, w, request)[0]
+		request.Scripted, request.Script = true, original.Script
+		if run(t, w, request)[0].Fingerprint != original.Fingerprint {
+			t.Fatalf("seed %d: the script makes another run", seed)
+		}
+	}
+}

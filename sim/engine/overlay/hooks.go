@@ -42,6 +42,7 @@ func runtimePatches() []patch {
 			first("signal_enable signal_disable signal_ignore signalWaitUntilIdle", skip),
 			first("signal_ignored", "if getg().sim != nil { return false }"),
 			first("SetCPUProfileRate", `if hz != 0 { simRefuse("CPU profiling") }; `+skip),
+			first("runtime_debug_WriteHeapDump", `simRefuse("dumping the heap"); `+skip),
 			first("StartTrace", `if true { return simRefuse("execution tracing") }`),
 		}},
 
@@ -173,6 +174,7 @@ func libraryPatches() []patch {
 			first("Exec", `if true { return simRefuse("starting a process") }`),
 			first("Getenv Setenv Unsetenv Clearenv Environ", "simEnvironEnter(); defer simUnmute()"),
 		}},
+		{"internal/syscall/unix", []hook{first("Fcntl", "if v, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), uintptr(cmd), uintptr(arg)); errno != 0 { return -1, errno } else if true { return int(v), nil }")}},
 		{"os", []hook{
 			first("Exit", "syscall.Exit(code)"),
 			first("pidfdWorks", "if true { return false }"),

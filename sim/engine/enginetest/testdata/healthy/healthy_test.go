@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -280,5 +281,16 @@ func TestHelperTriedOnItsOwnT(t *testing.T) {
 	mock := new(testing.T)
 	if mock.Fail(); !mock.Failed() {
 		t.Error("not failed")
+	}
+}
+
+func TestHostDescriptorsAreHidden(t *testing.T) {
+	// The worker's own descriptors start at 3. Package os asks the runtime for their flags.
+	if _, err := os.NewFile(3, "region").Stat(); err == nil {
+		t.Error("descriptor 3 is open")
+	}
+	conn, _ := net.ListenUDP("udp", nil)
+	if _, err := conn.File(); err != nil {
+		t.Error(err)
 	}
 }

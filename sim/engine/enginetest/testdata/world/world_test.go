@@ -274,3 +274,14 @@ func TestObserved(t *testing.T) {
 		sim.Mark("order", order)
 	})
 }
+
+// want assertion too late
+func TestFailsBetweenActions(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		time.AfterFunc(20*time.Millisecond, func() { sim.Unreachable("too late") })
+		w.Repeat(1000, map[string]func(){"nothing": func() {}})
+		if os.Getenv("RETURN") == "" {
+			time.Sleep(time.Second)
+		}
+	})
+}
