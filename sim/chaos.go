@@ -12,16 +12,22 @@ type Fault struct{ spec bridge.Fault }
 
 // The families of faults. docs/faults.md says what each may and may not do.
 var (
-	// Partitions cut links between nodes, one way or both.
+	// Partitions cut links between nodes, one way or both, make them flap, or clog them.
 	Partitions = family("Partitions")
-	// Drops lose, repeat and reorder a node's datagrams.
+	// Drops lose a node's packets, which delays TCP, and repeat and reorder its datagrams.
 	Drops = family("Drops")
+	// Resets end TCP connections between nodes, and refuse or ignore new ones.
+	Resets = family("Resets")
 	// Crashes cut a node's power, and later restart it.
 	Crashes = family("Crashes")
 	// Kills end a node's process, and later restart it.
 	Kills = family("Kills")
 	// Pauses stop all of a node's goroutines for a while.
 	Pauses = family("Pauses")
+	// Stalls stop a single goroutine, for microseconds or for many seconds.
+	Stalls = family("Stalls")
+	// ClockSkew steps a node's wall clock and changes its rate. Its monotonic clock never goes back.
+	ClockSkew = family("ClockSkew")
 )
 
 func family(name string) Fault { return Fault{bridge.Fault{Family: name}} }
@@ -54,6 +60,12 @@ func (f Fault) Every(d time.Duration) Fault {
 // For sets how long each fault lasts.
 func (f Fault) For(d time.Duration) Fault {
 	f.spec.For = d
+	return f
+}
+
+// Within limits ClockSkew, so that no two wall clocks differ by more than d. The default is 20 s.
+func (f Fault) Within(d time.Duration) Fault {
+	f.spec.Within = d
 	return f
 }
 

@@ -92,7 +92,8 @@ func (w *World) HealAll() { simulation().Cut(bridge.Everyone, bridge.Everyone, f
 // A Link is what the network between any two nodes is like. A node's loopback is always instant and
 // loses nothing.
 type Link struct {
-	// MinDelay and MaxDelay bound the time one way. If both are zero, they are 0.1 ms and 2 ms.
+	// MinDelay and MaxDelay bound the time one way. If both are zero, it is 0.1 to 2 ms, with a
+	// long tail: one time in 64, up to 32 ms.
 	MinDelay, MaxDelay time.Duration
 	// Drop, Reorder and Duplicate are each datagram's chances, from 0 to 1. One that is reordered takes
 	// up to four times MaxDelay longer.

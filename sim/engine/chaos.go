@@ -49,6 +49,8 @@ type faultSource struct {
 	event     clock.Event
 	due       int64
 	stage     aimStage
+	// skip is how many places the stall being planned lets pass.
+	skip int
 }
 
 // An aimStage is how far an aimed source is with its next fault.
@@ -100,7 +102,7 @@ func (a *api) Chaos(faults []bridge.Fault) {
 	if e.request.Scripted && !e.chaosOn {
 		e.scheduleScripted()
 	}
-	e.chaosOn, e.calmed, e.futile = true, false, 0
+	e.chaosOn, e.kernel.Rough, e.calmed, e.futile = true, true, false, 0
 }
 
 // configure draws the settings that the workload left open, and starts the source.
@@ -221,7 +223,7 @@ func (e *Engine) injectScripted(step wire.Step) {
 			}
 		}
 	}
-	if !source.full(source.AtMost) {
+	if f.inject == nil || !source.full(source.AtMost) { // a stall is counted when it strikes
 		e.inject(step, source)
 	}
 }
@@ -235,6 +237,10 @@ func (e *Engine) injectDue(limit int64) bool {
 }
 
 func (e *Engine) inject(step wire.Step, source *faultSource) {
+	if source.family.inject == nil {
+		e.layAmbush(step, source)
+		return
+	}
 	e.injected = true
 	if at := e.start + int64(step.At); at > e.timeline.Now {
 		e.moveTo(at)
@@ -243,15 +249,23 @@ func (e *Engine) inject(step wire.Step, source *faultSource) {
 		return
 	}
 	f := &fault{Step: step, source: source}
-	e.trace.Event("fault", "", trace.Text("name", step.Name), trace.Text("on", strings.Join(step.Targets, " ")), trace.Duration("for", int64(step.For)))
-	if f.undo = source.family.inject(e, f); f.undo == nil {
-		return
+	e.announce(f)
+	if f.undo = source.family.inject(e, f); f.undo != nil {
+		e.activate(f)
 	}
+}
+
+func (e *Engine) announce(f *fault) {
+	e.trace.Event("fault", "", trace.Text("name", f.Name), trace.Text("on", strings.Join(f.Targets, " ")), trace.Duration("for", int64(f.For)))
+}
+
+// activate records a fault that has taken effect, and schedules its end.
+func (e *Engine) activate(f *fault) {
 	e.record(&f.Step)
-	e.log.Fault(source.family.counted, 1)
+	e.log.Fault(f.source.family.counted, 1)
 	e.active = append(e.active, f)
 	f.end.Handler = clock.Func(func() { e.undo(f) })
-	e.timeline.Schedule(&f.end, clock.Add(e.timeline.Now, int64(step.For)))
+	e.timeline.Schedule(&f.end, clock.Add(e.timeline.Now, int64(f.For)))
 }
 
 func (e *Engine) undo(f *fault) {
@@ -263,7 +277,7 @@ func (e *Engine) undo(f *fault) {
 
 // endChaos stops new faults. Those in force run their course.
 func (e *Engine) endChaos() {
-	e.chaosOn, e.sources, e.faultline = false, nil, clock.Timeline{}
+	e.chaosOn, e.kernel.Rough, e.sources, e.faultline = false, false, nil, clock.Timeline{}
 }
 
 func (a *api) Calm() {

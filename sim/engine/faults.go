@@ -3,9 +3,11 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/draw"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -24,6 +26,7 @@ type family struct {
 	// plan draws a fault's name, targets and settings, or returns false if none is possible now.
 	plan func(s *faultSource, step *wire.Step) bool
 	// inject starts a fault and returns what ends it, or nil if it found nothing to do.
+	// Stalls have none: they lie in wait instead.
 	inject func(e *Engine, f *fault) (undo func())
 }
 
@@ -32,11 +35,14 @@ var allFamilies []*family
 func families() []*family {
 	if allFamilies == nil {
 		allFamilies = []*family{
-			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut"}, byDefault: true, aims: true, plan: planPartition, inject: injectPartition},
+			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, plan: planPartition, inject: injectPartition},
 			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, plan: planDrop, inject: injectDrop},
+			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, aims: true, plan: planReset, inject: injectReset},
 			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectDeath},
 			{name: "Kills", counted: "kill", steps: []string{"kill"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectDeath},
 			{name: "Pauses", counted: "pause", steps: []string{"pause"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectPause},
+			{name: "Stalls", counted: "stall", steps: []string{"stall"}, byDefault: true, aims: true, plan: planStall},
+			{name: "ClockSkew", counted: "skew", steps: []string{"skew"}, byDefault: true, plan: planSkew, inject: injectSkew},
 		}
 	}
 	return allFamilies
@@ -99,7 +105,7 @@ func planOnNode(s *faultSource, step *wire.Step) bool {
 	return true
 }
 
-// process returns the live process of the fault's node, or nil.
+// processOf returns the live process of the fault's node, or nil.
 func (e *Engine) processOf(f *fault) *process {
 	if p := e.nodesNamed(f.Targets[0])[0].process; !p.dead {
 		return p
@@ -133,75 +139,48 @@ func injectPause(e *Engine, f *fault) func() {
 	return func() { e.resume(p) }
 }
 
-// planPartition parts some of the source's nodes from others.
-func planPartition(s *faultSource, step *wire.Step) bool {
-	own := slices.Clone(s.targets())
-	if len(own) == 0 || len(s.engine.nodes) < 3 {
+// defaultSkew is how far apart clocks may be if the workload does not say.
+const defaultSkew = 20 * time.Second
+
+// skewBound returns how far one clock may be from true time, so that no two differ by more than Within.
+func (s *faultSource) skewBound() int64 { return int64(cmp.Or(s.Within, defaultSkew) / 2) }
+
+func planSkew(s *faultSource, step *wire.Step) bool {
+	steady := slices.DeleteFunc(slices.Clone(s.targets()), func(n *node) bool { return n.skewed })
+	if len(steady) == 0 {
 		return false
 	}
-	draw.Shuffle(&s.stream, own)
-	// One node alone, or a minority.
-	size := draw.Pick(&s.stream, 1, 1+s.stream.Below(max(1, len(own)/2)))
-	side := own[:size]
-	rest := slices.DeleteFunc(slices.Clone(s.engine.nodes[1:]), func(n *node) bool { return slices.Contains(side, n) })
-	if len(rest) > 1 && s.stream.OneIn(3) { // some nodes stay in touch with both sides, as a bridge
-		draw.Shuffle(&s.stream, rest)
-		rest = rest[:1+s.stream.Below(len(rest)-1)]
-	}
-	step.Name, step.Targets = "partition", []string{targetOf(side), targetOf(rest)}
-	if s.stream.OneIn(3) {
-		step.Name = "cut"
-		draw.Shuffle(&s.stream, step.Targets)
+	step.Name, step.Targets = "skew", []string{draw.Pick(&s.stream, steady...).name}
+	bound := max(1, s.skewBound()/int64(time.Microsecond))
+	jump := draw.Pick(&s.stream, s.stream.Scale(1, bound), s.stream.Between(0, bound))
+	drift := draw.Pick[int64](&s.stream, 0, 0, 500, s.stream.Scale(500, maxDrift))
+	step.Values = []wire.Value{
+		{Name: "jump_us", Value: draw.Pick(&s.stream, jump, -jump)},
+		{Name: "drift_ppm", Value: draw.Pick(&s.stream, drift, -drift)},
 	}
 	return true
 }
 
-// eachLink visits the links that a fault names: from its first target to its second, or to all
-// other nodes, and back as well if twoWay.
-func (e *Engine) eachLink(f *fault, twoWay bool, visit func(from, to *node)) {
-	others := e.nodes[1:]
-	if len(f.Targets) > 1 {
-		others = e.nodesNamed(f.Targets[1])
-	}
-	for _, a := range e.nodesNamed(f.Targets[0]) {
-		for _, b := range others {
-			if a != b {
-				if visit(a, b); twoWay {
-					visit(b, a)
-				}
-			}
-		}
-	}
-}
+// maxDrift is in parts per million. adjtimex(2) lets a clock be slewed twice as hard.
+const maxDrift = 50_000
 
-// changeLinks calls change with +1 for each of a fault's links, and returns what calls it with -1.
-func (e *Engine) changeLinks(f *fault, twoWay bool, change func(from, to *node, sign int)) (undo func()) {
-	var links [][2]*node
-	e.eachLink(f, twoWay, func(from, to *node) {
-		links = append(links, [2]*node{from, to})
-		change(from, to, 1)
-	})
+// injectSkew steps a node's wall clock and changes its rate. At the end, the wall clock is stepped back.
+func injectSkew(e *Engine, f *fault) func() {
+	n := e.nodesNamed(f.Targets[0])[0]
+	if n.skewed {
+		return nil
+	}
+	bound := f.source.skewBound() / int64(time.Microsecond)
+	jump := f.setting("jump_us", 0, -bound, bound)
+	room := min(maxDrift, (bound-max(jump, -jump))*1000/(f.For.Milliseconds()+2))
+	drift := f.setting("drift_ppm", 0, -room, room)
+	c := &n.machine.Clock
+	n.skewed = true
+	c.Jump(jump * int64(time.Microsecond))
+	c.Drift(e.timeline.Now, drift)
 	return func() {
-		for _, l := range links {
-			change(l[0], l[1], -1)
-		}
+		n.skewed = false
+		c.Drift(e.timeline.Now, -drift)
+		c.Jump(-c.Skew(e.timeline.Now))
 	}
-}
-
-func injectPartition(e *Engine, f *fault) func() {
-	return e.changeLinks(f, f.Name != "cut", func(from, to *node, sign int) { from.machine.Cut(to.machine, sign) })
-}
-
-func planDrop(s *faultSource, step *wire.Step) bool {
-	if len(s.engine.nodes) < 3 {
-		return false
-	}
-	step.Name, step.Targets = "drop", []string{draw.Pick(&s.stream, s.targets()...).name}
-	step.Values = []wire.Value{{Name: "percent", Value: draw.Pick[int64](&s.stream, 5, 20, 50, 80)}}
-	return true
-}
-
-func injectDrop(e *Engine, f *fault) func() {
-	percent := int(f.setting("percent", 50, 1, 100))
-	return e.changeLinks(f, true, func(from, to *node, sign int) { from.machine.Lose(to.machine, sign*percent) })
 }

@@ -31,7 +31,7 @@ type job struct {
 type stack []wire.Frame
 
 // Frame implements rt.FrameVisitor.
-func (s *stack) Frame(function, file string, line int) bool {
+func (s *stack) Frame(function, file string, line, _ int) bool {
 	*s = append(*s, wire.Frame{Function: function, File: file, Line: line})
 	return len(*s) < maxFrames
 }

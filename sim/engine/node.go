@@ -24,6 +24,8 @@ type node struct {
 	boot    func(register func(cancel func()))
 	// process is the latest, dead or alive.
 	process *process
+	// skewed is set while a ClockSkew fault is on it.
+	skewed bool
 }
 
 func (e *Engine) addNode(name string, boot func(func(func()))) *node {

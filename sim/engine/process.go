@@ -31,6 +31,7 @@ type process struct {
 	cancel func()
 	// watchers wait for boot to get further, or for the process to die.
 	watchers waitList
+	ambushes []*ambush
 }
 
 func (e *Engine) startProcess(n *node) *process {

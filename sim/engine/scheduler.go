@@ -42,6 +42,11 @@ type scheduler struct {
 	lastRank, demotions uint64
 	// turnStart is the count of scheduling points when the current turn began.
 	turnStart uint64
+	// limit is the scheduling point at which the current turn ends. While the engine is watching,
+	// the runtime stops at each one before it too.
+	limit    uint64
+	watching bool
+	found    codePlace
 }
 
 // turn is the scheduler's part of a task.
@@ -55,6 +60,8 @@ type turn struct {
 	points, lastRan uint64
 	// unpreemptible is set while it runs a callback of World.Schedule.
 	unpreemptible bool
+	// woken is set from when it is woken until it is picked.
+	woken bool
 }
 
 func (e *Engine) drawPolicy() {
@@ -79,11 +86,11 @@ func (e *Engine) pointsOf(t *task) uint64 {
 // Ready implements rt.Engine.
 func (e *Engine) Ready(g *rt.G) {
 	t := taskOf(g)
-	t.state, t.waitsOn = runnable, ""
+	t.state, t.waitsOn, t.woken = runnable, "", t.state == blocked && t.points > 0
 	e.fresh = append(e.fresh, t)
 	if c := e.current; e.policy.picking == byPriority && c.state == hasTurn && c != t && !c.unpreemptible && !c.internal && !t.internal {
 		if e.priorityOf(t) < e.priorityOf(c) {
-			e.counter.Limit = 0
+			e.limit, e.counter.Limit = 0, 0
 		}
 	}
 }
@@ -91,6 +98,9 @@ func (e *Engine) Ready(g *rt.G) {
 // Next implements rt.Engine.
 func (e *Engine) Next(g *rt.G, why rt.Reason) *rt.G {
 	t := taskOf(g)
+	if why <= rt.AtChannel && e.watching && !e.ambushed(t, false) && e.counter.Points < e.limit && t.Quiet == 0 && !t.restrained() {
+		return g
+	}
 	used := e.counter.Points - e.turnStart
 	t.points += used
 	t.lastRan = e.counter.Points
@@ -152,6 +162,10 @@ func (e *Engine) pick() *task {
 			t = e.popRanked()
 			e.lastRank = t.rank
 		}
+		if t.woken && t.process.ambushes != nil {
+			e.ambushed(t, true)
+		}
+		t.woken = false
 		// One that waits for a lock goes on until it has it, or it would swallow the wake-up.
 		if !t.restrained() || !t.stuck && (t.rescued || t.wants != nil) {
 			return t
@@ -210,7 +224,10 @@ func (e *Engine) setLimit(t *task) {
 		}
 		limit = min(limit, e.turnStart+uint64(t.budget))
 	}
-	e.counter.Limit = limit
+	e.limit, e.counter.Limit = limit, limit
+	if e.watching = len(t.process.ambushes) > 0; e.watching {
+		e.counter.Limit = 0
+	}
 }
 
 func (e *Engine) pushRanked(t *task) {

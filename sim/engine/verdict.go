@@ -48,7 +48,7 @@ type verdict struct {
 }
 
 // Frame implements rt.FrameVisitor, logging a stack.
-func (e *Engine) Frame(function, file string, line int) bool {
+func (e *Engine) Frame(function, file string, line, _ int) bool {
 	e.log.Frame(function, file, line)
 	e.frames++
 	return e.frames < maxFrames

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"net"
 	"reflect"
 	"slices"
 	"strings"
@@ -8,6 +9,14 @@ import (
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
+
+// common returns how many events two runs begin with alike.
+func common(a, b wire.Result) (n int) {
+	for n < len(a.Events) && n < len(b.Events) && reflect.DeepEqual(a.Events[n], b.Events[n]) {
+		n++
+	}
+	return n
+}
 
 func TestTracesRepeatInFreshProcesses(t *testing.T) {
 	config := compile(t, "nodes")
@@ -30,12 +39,16 @@ func TestScriptRepeatsItsRun(t *testing.T) {
 	kinds := map[wire.StepKind]bool{}
 	for seed := range uint64(200) {
 		request := requestFor("TestEverything", 1)
-		request.Recipe[0].Seed, request.Record = seed, true
+		request.Recipe[0].Seed, request.Record, request.Trace = seed, true, true
 		original := run(t, w, request)[0]
 		request.Scripted, request.Script = true, original.Script
 		scripted := run(t, w, request)[0]
+		if same := common(original, scripted); same < len(original.Events) {
+			original.Events, scripted.Events = original.Events[:same+1], scripted.Events[:min(same+5, len(scripted.Events))]
+			t.Fatalf("seed %d: the script makes another run\n%s\n%s", seed, describe(original), describe(scripted))
+		}
 		if scripted.Fingerprint != original.Fingerprint || !reflect.DeepEqual(scripted.Script, original.Script) {
-			t.Fatalf("seed %d: the script makes another run\n%+v\n%+v", seed, original.Script, scripted.Script)
+			t.Fatalf("seed %d: the scripted run records another script", seed)
 		}
 		for _, step := range original.Script {
 			kinds[step.Kind] = true
@@ -63,17 +76,11 @@ func TestSegmentsBranchAtTheirCount(t *testing.T) {
 	request := requestFor("TestEverything", 1)
 	request.Trace = true
 	whole := run(t, w, request)[0]
-	common := func(count uint64) int {
+	branch := func(count uint64) int {
 		request.Recipe = wire.Recipe{{}, {Count: count, Seed: 99}}
-		events := run(t, w, request)[0].Events
-		for i := range events {
-			if !reflect.DeepEqual(events[i], whole.Events[i]) {
-				return i
-			}
-		}
-		return len(events)
+		return common(run(t, w, request)[0], whole)
 	}
-	early, late, never := common(whole.Draws/4), common(whole.Draws*3/4), common(whole.Draws)
+	early, late, never := branch(whole.Draws/4), branch(whole.Draws*3/4), branch(whole.Draws)
 	if early == 0 || early >= late || late >= never || never != len(whole.Events) {
 		t.Errorf("events in common with the unbranched run: %d, %d and %d of %d", early, late, never, len(whole.Events))
 	}
@@ -131,5 +138,23 @@ func TestScriptOfAFailureBetweenActions(t *testing.T) {
 		if run(t, w, request)[0].Fingerprint != original.Fingerprint {
 			t.Fatalf("seed %d: the script makes another run", seed)
 		}
+	}
+}
+
+func TestNoSocketCallReachesTheHost(t *testing.T) {
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	defer listener.Close()
+	config := compile(t, "nodes")
+	config.Env = []string{"REAL=" + listener.Addr().String()}
+	if r := run(t, start(t, config), requestFor("TestHostIsOutOfReach", 1))[0]; len(r.Failures) > 0 || r.Error != "" {
+		t.Error(describe(r))
+	}
+	// Connections are accepted in order, so the first must be this one.
+	own := must(net.Dial("tcp", listener.Addr().String()))
+	defer own.Close()
+	first := must(listener.Accept())
+	defer first.Close()
+	if first.RemoteAddr().String() != own.LocalAddr().String() {
+		t.Error("the simulation connected to the host")
 	}
 }

@@ -92,9 +92,13 @@ func (k *Kernel) close(t *Thread, fd uintptr) syscall.Errno {
 	case d.owner == nil: // the standard streams are every node's, so they stay open
 		return 0
 	}
+	closed := d.file
 	k.release(d)
 	k.descriptors[uint32(fd)] = nil
 	heap.Push(&k.free, int(uint32(fd)))
+	if s, ok := closed.(*tcpSocket); ok {
+		return s.lingerFor(t)
+	}
 	return 0
 }
 
@@ -180,6 +184,8 @@ func (k *Kernel) fcntl(t *Thread, fd, command, argument uintptr) (int, syscall.E
 	case syscall.F_SETFL:
 		const settable = syscall.O_NONBLOCK | syscall.O_APPEND | syscall.O_DIRECT
 		d.flags = d.flags&^settable | int(argument)&settable
+	case syscall.F_SETPIPE_SZ, syscall.F_GETPIPE_SZ:
+		return pipeCapacity, 0
 	default:
 		return 0, k.refuse("fcntl command "+decimal(command), syscall.EINVAL)
 	}

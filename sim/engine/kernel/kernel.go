@@ -35,7 +35,11 @@ type Kernel struct {
 	descriptors []*descriptor
 	free        freeDescriptors
 	conditions  Conditions
-	messages    int
+	longTail    bool
+	// messages and connections count those made.
+	messages, connections int
+	// Rough lets a write to a TCP connection arrive in pieces of any size.
+	Rough bool
 	// scratch holds the bytes of a vectored call.
 	scratch []byte
 }
@@ -62,10 +66,16 @@ type Machine struct {
 	ip     ip
 	// powered is false from a power loss until the next process starts.
 	powered bool
-	// deaths counts the processes that have ended here.
-	deaths int
-	links  []*link
-	udp    portTable[*udpSocket]
+	// deaths counts the processes that have ended here, and boots the times that the power came on.
+	deaths, boots int
+	links         []*link
+	udp           portTable[*udpSocket]
+	tcp           portTable[*tcpSocket]
+	// connections holds the established TCP sockets whose peer is on another machine.
+	connections []*tcpSocket
+	listeners   int
+	unixNames   map[string]*unixSocket
+	autobound   int
 }
 
 // workloadHost is the host name of the workload's own machine.
@@ -100,6 +110,7 @@ type Process struct {
 
 // Start powers the machine on and starts a process.
 func (m *Machine) Start() *Process {
+	m.boots += intOf(!m.powered)
 	m.powered = true
 	return &Process{Machine: m, dir: m.kernel.boot.Dir, umask: 0o022}
 }
@@ -113,8 +124,12 @@ func (p *Process) Kill() {
 
 // PowerOff ends the process without a word to anyone.
 func (p *Process) PowerOff() {
-	p.Machine.powered = false
+	m := p.Machine
+	m.powered = false
 	p.Kill()
+	for len(m.connections) > 0 { // those that were closed, and still sending
+		m.connections[0].end(0)
+	}
 }
 
 // A Waker makes a blocked thread's goroutine ready.

@@ -6,7 +6,14 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+	"github.com/seedsweep/seedsweep/sim/engine/clock"
 	"github.com/seedsweep/seedsweep/sim/engine/draw"
+)
+
+// By default, one delay in tailOdds is up to tailFactor times the usual longest.
+const (
+	tailOdds   = 64
+	tailFactor = 16
 )
 
 // Conditions are what every link between two machines is like. Loopback is instant and loses nothing.
@@ -14,7 +21,7 @@ type Conditions bridge.Link
 
 // SetConditions sets the conditions of every link. Delays that are both zero mean the default.
 func (k *Kernel) SetConditions(c Conditions) {
-	if c.MinDelay == 0 && c.MaxDelay == 0 {
+	if k.longTail = c.MinDelay == 0 && c.MaxDelay == 0; k.longTail {
 		c.MinDelay, c.MaxDelay = 100*time.Microsecond, 2*time.Millisecond
 	}
 	c.MaxDelay = max(c.MinDelay, c.MaxDelay)
@@ -23,7 +30,7 @@ func (k *Kernel) SetConditions(c Conditions) {
 
 // StopLosses makes links stop losing, repeating and reordering datagrams.
 func (k *Kernel) StopLosses() {
-	k.SetConditions(Conditions{MinDelay: k.conditions.MinDelay, MaxDelay: k.conditions.MaxDelay})
+	k.conditions = Conditions{MinDelay: k.conditions.MinDelay, MaxDelay: k.conditions.MaxDelay}
 }
 
 // A link is the path from one machine to another, in that direction.
@@ -33,8 +40,13 @@ type link struct {
 	cutByHand bool
 	cuts      int
 	// lossy sums the percentages of the Drops faults in force.
-	lossy     int
-	datagrams draw.Stream
+	lossy int
+	// clogs, refusing and hanging count those faults. held is what a clog keeps.
+	clogs, refusing, hanging int
+	held                     []clock.Handler
+	datagrams                draw.Stream
+	// dialed counts the connections that have been tried.
+	dialed uint64
 }
 
 func (m *Machine) linkTo(to *Machine) *link {
@@ -51,20 +63,86 @@ func (l *link) cut() bool { return l.cutByHand || l.cuts > 0 }
 
 // delay draws how long something takes to cross the link.
 func (l *link) delay(stream *draw.Stream) int64 {
-	c := &l.from.kernel.conditions
-	return stream.Between(int64(c.MinDelay), int64(c.MaxDelay))
+	k := l.from.kernel
+	least, most := int64(k.conditions.MinDelay), int64(k.conditions.MaxDelay)
+	if k.longTail && stream.OneIn(tailOdds) {
+		return stream.Scale(most, tailFactor*most)
+	}
+	return stream.Between(least, most)
+}
+
+// loses tells whether the link loses a TCP packet as it is sent.
+func (l *link) loses(stream *draw.Stream) bool {
+	return l.cut() || l.lossy > 0 && stream.Below(100) < l.lossy
+}
+
+// holds tells whether the link is clogged, in which case the arrival is tried again when it clears.
+func (l *link) holds(arrival clock.Handler) bool {
+	if l.clogs > 0 {
+		l.held = append(l.held, arrival)
+	}
+	return l.clogs > 0
+}
+
+// carry takes a small packet across the link, unless it is lost.
+func (l *link) carry(stream *draw.Stream, arrive func()) {
+	var attempt clock.Func
+	attempt = func() {
+		if !l.holds(attempt) && !l.cut() {
+			arrive()
+		}
+	}
+	if l.from == l.to {
+		arrive()
+	} else if !l.loses(stream) {
+		l.from.kernel.timeline.After(l.delay(stream), attempt)
+	}
+}
+
+// suspectConnections has both ends of the link's connections check on each other.
+func (l *link) suspectConnections() {
+	for _, s := range l.from.connections {
+		if s.link == l {
+			s.suspect()
+			s.other.suspect()
+		}
+	}
 }
 
 // CutByHand cuts or heals the link to another machine, and tells whether that changed anything.
 func (m *Machine) CutByHand(to *Machine, cut bool) bool {
 	l := m.linkTo(to)
 	changed := l.cutByHand != cut
-	l.cutByHand = cut
+	if l.cutByHand = cut; cut {
+		l.suspectConnections()
+	}
 	return changed
 }
 
 // Cut adds a fault that cuts the link to another machine, or with -1 takes one away.
-func (m *Machine) Cut(to *Machine, delta int) { m.linkTo(to).cuts += delta }
+func (m *Machine) Cut(to *Machine, delta int) {
+	l := m.linkTo(to)
+	if l.cuts += delta; delta > 0 {
+		l.suspectConnections()
+	}
+}
 
-// Lose adds to the percentage of datagrams that the link to another machine mistreats.
+// Clog is like Cut, but the link keeps what is sent and delivers it, in order, when it clears.
+func (m *Machine) Clog(to *Machine, delta int) {
+	l := m.linkTo(to)
+	l.clogs += delta
+	held := l.held
+	l.held = nil
+	for _, arrival := range held {
+		arrival.Fire()
+	}
+}
+
+// RefuseConnects is like Cut, but only answers new TCP connections with a reset.
+func (m *Machine) RefuseConnects(to *Machine, delta int) { m.linkTo(to).refusing += delta }
+
+// HangConnects is like Cut, but only ignores new TCP connections.
+func (m *Machine) HangConnects(to *Machine, delta int) { m.linkTo(to).hanging += delta }
+
+// Lose adds to the percentage of packets that the link to another machine mistreats.
 func (m *Machine) Lose(to *Machine, percent int) { m.linkTo(to).lossy += percent }

@@ -12,7 +12,14 @@ var (
 	reusePort     = option{syscall.SOL_SOCKET, 15}
 	receiveBuffer = option{syscall.SOL_SOCKET, syscall.SO_RCVBUF}
 	sendBuffer    = option{syscall.SOL_SOCKET, syscall.SO_SNDBUF}
-	ipv6Only      = option{syscall.IPPROTO_IPV6, syscall.IPV6_V6ONLY}
+	keepAliveOn   = option{syscall.SOL_SOCKET, syscall.SO_KEEPALIVE}
+	// lingerTime is SO_LINGER's seconds, or -1 when it is off.
+	lingerTime        = option{syscall.SOL_SOCKET, syscall.SO_LINGER}
+	keepAliveIdle     = option{syscall.IPPROTO_TCP, syscall.TCP_KEEPIDLE}
+	keepAliveInterval = option{syscall.IPPROTO_TCP, syscall.TCP_KEEPINTVL}
+	keepAliveCount    = option{syscall.IPPROTO_TCP, syscall.TCP_KEEPCNT}
+	userTimeout       = option{syscall.IPPROTO_TCP, 18}
+	ipv6Only          = option{syscall.IPPROTO_IPV6, syscall.IPV6_V6ONLY}
 )
 
 type optionValue struct {
@@ -29,10 +36,26 @@ const (
 
 // defaultOf returns an option's default, and whether this socket has the option.
 func (b *socketBase) defaultOf(o option) (int32, bool) {
+	tcp := b.kind == syscall.SOCK_STREAM && b.family != syscall.AF_UNIX
 	switch o {
-	case receiveBuffer, sendBuffer:
+	case receiveBuffer:
+		if tcp {
+			return tcpReceiveBuffer, true
+		}
 		return defaultBuffer, true
-	case reuseAddress, reusePort, option{syscall.SOL_SOCKET, syscall.SO_BROADCAST}, option{syscall.IPPROTO_IP, syscall.IP_TOS}:
+	case sendBuffer:
+		return defaultBuffer, true
+	case lingerTime:
+		return -1, true
+	case keepAliveIdle: // these three are as in tcp(7)
+		return 7200, tcp
+	case keepAliveInterval:
+		return 75, tcp
+	case keepAliveCount:
+		return 9, tcp
+	case userTimeout, option{syscall.IPPROTO_TCP, syscall.TCP_NODELAY}, option{syscall.IPPROTO_TCP, syscall.TCP_QUICKACK}, option{syscall.IPPROTO_TCP, syscall.TCP_CORK}:
+		return 0, tcp
+	case keepAliveOn, reuseAddress, reusePort, option{syscall.SOL_SOCKET, syscall.SO_BROADCAST}, option{syscall.IPPROTO_IP, syscall.IP_TOS}:
 		return 0, true
 	case option{syscall.IPPROTO_IP, syscall.IP_TTL}:
 		return 64, true
@@ -42,14 +65,26 @@ func (b *socketBase) defaultOf(o option) (int32, bool) {
 	return 0, false
 }
 
-func (b *socketBase) option(o option) int32 {
+func (b *socketBase) optionIfSet(o option) (int32, bool) {
 	for _, set := range b.options {
 		if set.option == o {
-			return set.value
+			return set.value, true
 		}
 	}
-	value, _ := b.defaultOf(o)
+	return 0, false
+}
+
+func (b *socketBase) option(o option) int32 {
+	value, set := b.optionIfSet(o)
+	if !set {
+		value, _ = b.defaultOf(o)
+	}
 	return value
+}
+
+func (b *socketBase) linger() (seconds int32, on bool) {
+	seconds = b.option(lingerTime)
+	return seconds, seconds >= 0
 }
 
 func (b *socketBase) setOption(o option, value int32) {
@@ -76,8 +111,27 @@ func (k *Kernel) setOption(s socket, o option, raw []byte) syscall.Errno {
 		value = max(2*min(value, defaultBuffer), leastReceiveBuffer)
 	case sendBuffer:
 		value = max(2*min(value, defaultBuffer), leastSendBuffer)
+	case lingerTime:
+		var linger syscall.Linger
+		if copy(bytesOf(&linger), raw) < syscall.SizeofLinger {
+			return syscall.EINVAL
+		}
+		if value = max(linger.Linger, 0); linger.Onoff == 0 {
+			value = -1
+		}
+	case keepAliveIdle, keepAliveInterval, keepAliveCount:
+		if value < 1 || value > 32767 || o == keepAliveCount && value > 127 {
+			return syscall.EINVAL
+		}
+	case userTimeout:
+		if value < 0 {
+			return syscall.EINVAL
+		}
 	}
 	b.setOption(o, value)
+	if tcp, ok := s.(*tcpSocket); ok && tcp.state == tcpEstablished {
+		tcp.optionsChanged()
+	}
 	return 0
 }
 
@@ -91,6 +145,11 @@ func (k *Kernel) getOption(s socket, o option, to uintptr, length *uint32) sysca
 		value = int32(b.kind)
 	case option{syscall.SOL_SOCKET, syscall.SO_DOMAIN}:
 		value = int32(b.family)
+	case lingerTime:
+		seconds, on := b.linger()
+		linger := syscall.Linger{Onoff: int32(intOf(on)), Linger: max(seconds, 0)}
+		*length = uint32(copy(bytesAt(to, uintptr(*length)), bytesOf(&linger)))
+		return 0
 	default:
 		if _, known := b.defaultOf(o); !known {
 			return k.refuseOption(o)

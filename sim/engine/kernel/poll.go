@@ -22,7 +22,7 @@ type waitable interface {
 // A waitQueue holds whoever waits for a file to change.
 type waitQueue struct {
 	pollers []*poller
-	// sleepers are in blocking calls, which are served again after each change.
+	// sleepers are in blocking calls, which are made again after each change.
 	sleepers []*Thread
 }
 
@@ -40,16 +40,13 @@ func (q *waitQueue) changed() {
 			p.writing.wake(pollReady)
 		}
 	}
-	if len(q.sleepers) == 0 {
-		return
-	}
-	sleepers := q.sleepers
-	q.sleepers = nil
-	for _, t := range sleepers {
-		if t.waiting && !t.CutOff && !t.Process.Machine.kernel.Serve(t) {
+	for _, t := range q.sleepers {
+		if t.waiting {
+			t.waiting, t.Call.Errno = false, rt.Restart
 			t.Waker.Wake()
 		}
 	}
+	q.sleepers = nil
 }
 
 // The results of waiting, as package internal/poll numbers them.

@@ -9,7 +9,7 @@ import (
 )
 
 // blocked is what a call returns, in place of an error, when its thread must wait. Whatever it waits
-// for finishes the call or serves it again.
+// for finishes the call or has it made again.
 const blocked = ^syscall.Errno(0)
 
 // Serve serves the thread's call, and tells whether the thread must wait for its result.
@@ -54,7 +54,13 @@ func (k *Kernel) call(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
 		return 0, k.ioctl(t, a[0], a[1], a[2])
 	case syscall.SYS_FSTAT:
 		return 0, k.fstat(t, a[0], at[syscall.Stat_t](a[1]))
+	case syscall.SYS_PIPE2:
+		return 0, k.pipe(t, at[[2]int32](a[0]), int(a[1]))
+	case syscall.SYS_SPLICE, syscall.SYS_SENDFILE:
+		return 0, syscall.EINVAL // as for files that cannot be spliced, so callers copy instead
 
+	case syscall.SYS_SOCKETPAIR:
+		return 0, k.socketPair(t, int(a[0]), int(a[1]), at[[2]int32](a[3]))
 	case syscall.SYS_SOCKET:
 		return k.socket(t, int(a[0]), int(a[1]), int(a[2]))
 	case syscall.SYS_BIND, syscall.SYS_CONNECT, syscall.SYS_LISTEN, syscall.SYS_ACCEPT, syscall.SYS_ACCEPT4,

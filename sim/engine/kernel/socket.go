@@ -64,8 +64,12 @@ func (k *Kernel) socket(t *Thread, family, kind, protocol int) (int, syscall.Err
 	switch {
 	case internet && kind == syscall.SOCK_DGRAM && (protocol == 0 || protocol == syscall.IPPROTO_UDP):
 		s = &udpSocket{socketBase: base}
-	case internet && kind == syscall.SOCK_STREAM:
-		return 0, k.refuse("socket (TCP)", syscall.ENOSYS)
+	case internet && kind == syscall.SOCK_STREAM && (protocol == 0 || protocol == syscall.IPPROTO_TCP):
+		s = newTCPSocket(base)
+	case internet && kind == syscall.SOCK_STREAM: // package net asks for Multipath TCP, and does without
+		return 0, syscall.EPROTONOSUPPORT
+	case family == syscall.AF_UNIX && (kind == syscall.SOCK_STREAM || kind == syscall.SOCK_DGRAM || kind == syscall.SOCK_SEQPACKET):
+		s = &unixSocket{socketBase: base}
 	default:
 		return 0, k.refuse("socket (family "+decimal(family)+", type "+decimal(kind)+")", syscall.ENOSYS)
 	}
@@ -154,7 +158,10 @@ func (k *Kernel) socketCall(t *Thread, number uintptr, a *args) (int, syscall.Er
 // connect waits for the outcome, on a blocking socket.
 func connect(t *Thread, d *description, s socket, to address) syscall.Errno {
 	err := s.connect(t, to)
-	if (err == syscall.EINPROGRESS || err == syscall.EALREADY) && d.blocking(0) {
+	if err == syscall.EINPROGRESS && d.blocking(0) {
+		err = s.connect(t, to) // on loopback it is known already
+	}
+	if err == syscall.EALREADY && d.blocking(0) {
 		err = syscall.EAGAIN
 	}
 	return d.orWait(t, err, 0)

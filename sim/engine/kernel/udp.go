@@ -204,6 +204,9 @@ func (d *datagram) launch() {
 // Fire is the datagram's arrival.
 func (d *datagram) Fire() {
 	target := d.link.to
+	if d.link.holds(d) {
+		return
+	}
 	if d.link.cut() {
 		d.drop(target, "partition_at_delivery")
 		return

@@ -200,7 +200,14 @@ func libraryPatches() []patch {
 			adds("net.go"),
 			first("Resolver.lookupIPAddr", "if r.simResolves(host) { return simLookup(network, host) }"),
 			first("Resolver.LookupHost", "if r.simResolves(host) { return simLookupHost(host) }"),
+			first("interfaceTable", "if true { return simInterfaces(ifindex), nil }"),
+			first("interfaceAddrTable", "if true { return simAddresses(ifi), nil }"),
 			first("ipStackCapabilities.probe", "p.ipv4Enabled, p.ipv6Enabled, p.ipv4MappedIPv6Enabled = true, true, true; "+skip),
+		}},
+		{"net/http", []hook{
+			adds("links.go http.go"),
+			field("Transport", "sim simTransports"),
+			first("Transport.roundTrip Transport.CloseIdleConnections", "t = t.simOwn()"),
 		}},
 		{"runtime/pprof", []hook{adds("refuse.go"), first("StartCPUProfile", `if true { return simRefuse("CPU profiling") }`)}},
 

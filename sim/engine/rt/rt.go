@@ -30,7 +30,8 @@ type Runtime interface {
 
 // A FrameVisitor is given the frames of a stack.
 type FrameVisitor interface {
-	Frame(function, file string, line int) bool
+	// Frame's start is the line of the function's declaration.
+	Frame(function, file string, line, start int) bool
 }
 
 // Engine is what the hooked runtime tells the engine. A *G may be nil only where it says so.
@@ -105,6 +106,9 @@ type Call struct {
 	Result uintptr
 	Errno  uintptr
 }
+
+// Restart, as a call's Errno, has the call made again.
+const Restart = 512
 
 // The runtime's poller becomes these system calls, whose first argument is a descriptor. Only PollWait
 // is a scheduling point.

@@ -1,9 +1,14 @@
 package nodes
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
+	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -56,6 +61,14 @@ func TestEverything(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		all := []*inbox{newInbox(w, "a"), newInbox(w, "b"), newInbox(w, "c")}
 		pick := func() *inbox { return all[sim.Int("node", 0, 2)] }
+		w.Node("server", serve(echo))
+		w.Node("client", func(context.Context) {
+			for ; ; time.Sleep(50 * time.Millisecond) {
+				for conn, err := net.DialTimeout("tcp", "server:7", time.Second); err == nil; time.Sleep(50 * time.Millisecond) {
+					err = roundTrip(conn)
+				}
+			}
+		})
 		w.Chaos()
 		sim.Int("outside", -5000, 5000)
 		actions := map[string]func(){
@@ -84,5 +97,88 @@ func TestEverything(t *testing.T) {
 func TestOwnNoise(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		w.Repeat(2, map[string]func(){"draw": func() { sim.Mark("drew", rand.Int()) }})
+	})
+}
+
+func TestStallHoldsOneGoroutine(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		var last [2]time.Time
+		w.Node("a", func(context.Context) {
+			for i := range last {
+				go func() {
+					for ; ; time.Sleep(10 * time.Millisecond) {
+						last[i] = time.Now()
+					}
+				}()
+			}
+		})
+		w.Chaos(sim.Stalls.AtMost(1).Every(time.Second))
+		for range 100 {
+			time.Sleep(100 * time.Millisecond)
+			behind := [2]bool{time.Since(last[0]) > time.Second, time.Since(last[1]) > time.Second}
+			sim.Sometimes(behind == [2]bool{true, false}, "the first is stalled")
+			sim.Sometimes(behind == [2]bool{false, true}, "the second is stalled")
+		}
+		w.Calm()
+		time.Sleep(20 * time.Millisecond)
+		sim.Always(time.Since(last[0]) < time.Second && time.Since(last[1]) < time.Second, "calm ends stalls")
+	})
+}
+
+func TestClockSkew(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		nodes := []*sim.Node{w.Node("a", idle), w.Node("b", idle)}
+		var previous, now [2]time.Time
+		read := func() time.Duration {
+			previous = now
+			for i, n := range nodes {
+				n.Do(func() { now[i] = time.Now() })
+			}
+			return now[0].Round(0).Sub(now[1].Round(0)).Abs()
+		}
+		read()
+		w.Chaos(sim.ClockSkew.Within(4 * time.Second).Every(time.Second))
+		for range 100 {
+			time.Sleep(100 * time.Millisecond)
+			apart := read()
+			sim.Always(apart <= 4*time.Second+2*time.Millisecond, "within the bound", apart)
+			sim.Sometimes(apart > 2*time.Second, "far apart")
+			monotonic := now[0].Sub(previous[0])
+			sim.Always(monotonic > 90*time.Millisecond && monotonic < 110*time.Millisecond, "the monotonic clock never jumps", monotonic)
+			sim.Sometimes(monotonic < 99*time.Millisecond, "it runs slow")
+			sim.Sometimes(now[0].Round(0).Before(previous[0].Round(0)), "the wall clock goes back")
+		}
+		w.Calm()
+		sim.Always(read() < 2*time.Millisecond, "calm sets the clocks")
+	})
+}
+
+// set seeds 100
+func TestEveryNetworkFaultHappens(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		w.Node("server", serve(echo))
+		trace := w.Trace()
+		for _, name := range []string{"a", "b"} {
+			w.Node(name, func(context.Context) {
+				for ; ; time.Sleep(100 * time.Millisecond) {
+					conn, err := net.DialTimeout("tcp", "server:7", time.Second)
+					sim.Sometimes(errors.Is(err, syscall.ECONNREFUSED), "refused")
+					for i := 0; err == nil && i < 3; i++ {
+						time.Sleep(100 * time.Millisecond)
+						err = roundTrip(conn)
+						sim.Sometimes(errors.Is(err, syscall.ECONNRESET), "reset")
+					}
+				}
+			})
+		}
+		own := must(net.Dial("tcp", "server:7"))
+		w.Chaos(sim.Partitions, sim.Resets, sim.Drops)
+		for range 50 {
+			time.Sleep(100 * time.Millisecond)
+			takes(0, func() { is(roundTrip(own), nil) })
+		}
+		for _, name := range []string{"partition", "cut", "clog", "flap", "drop", "reset", "refuse", "ignore"} {
+			sim.Sometimes(slices.ContainsFunc(trace.Events(), func(e sim.Event) bool { return e.Kind == "fault" && e.Get("name") == name }), "fault "+name)
+		}
 	})
 }

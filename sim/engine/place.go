@@ -1,0 +1,55 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A codePlace is the innermost frame of a goroutine that is the program's own.
+type codePlace struct {
+	// function has no directories in its package path. It is empty if there is no such frame.
+	function, file string
+	line, start    int
+}
+
+// wokenPrefix marks the moment when a goroutine that blocked at a place has been woken.
+const wokenPrefix = "after:"
+
+// name identifies the place by its distance from the top of its function, which most edits leave alone.
+func (p codePlace) name(woken bool) string {
+	name := p.function + "+" + strconv.Itoa(p.line-p.start)
+	if woken {
+		return wokenPrefix + name
+	}
+	return name
+}
+
+// String gives the file and line.
+func (p codePlace) String() string {
+	return p.file[strings.LastIndexByte(p.file, '/')+1:] + ":" + strconv.Itoa(p.line)
+}
+
+// plumbing lists the packages that a scheduling point is in without being about them.
+const plumbing = " runtime sync internal seedsweep time context syscall os net io bufio log fmt reflect iter testing crypto encoding math "
+
+// Frame implements rt.FrameVisitor.
+func (p *codePlace) Frame(function, file string, line, start int) bool {
+	end := strings.IndexAny(function, "./")
+	if end < 0 || strings.Contains(file, "seedsweep") && strings.Contains(function, "seedsweep/sim.") {
+		return true
+	}
+	if i := strings.Index(plumbing, function[:end]); i > 0 && plumbing[i-1] == ' ' && plumbing[i+end] == ' ' && !strings.HasSuffix(file, "_test.go") {
+		return true
+	}
+	function, _, _ = strings.Cut(function, "[") // type arguments
+	*p = codePlace{function: function[strings.LastIndexByte(function, '/')+1:], file: file, line: line, start: start}
+	return false
+}
+
+func (e *Engine) placeOf(t *task) codePlace {
+	e.found = codePlace{}
+	e.runtime.Frames(&t.G, &e.found)
+	return e.found
+}

@@ -1,0 +1,111 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seedsweep/seedsweep/sim/engine/draw"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A Stalls fault holds one goroutine back, as a page fault, a slow disk or a starved thread does.
+//
+// It lies in wait on a node and strikes at a place in the code. Drawing among places, not among
+// scheduling points, gives a line that runs once the same chance as a hot loop. It also gives the step
+// a meaning that outlasts other changes to the run, and that a reader can look up.
+
+const (
+	// maxPlaces is how many different places a drawn stall may let pass.
+	maxPlaces = 64
+	// How many scheduling points a stall watches before it gives up: when drawn, and from a script.
+	drawnPatience    = 500
+	scriptedPatience = 200_000
+)
+
+// An ambush is a stall that has not struck yet. It leaves no mark on the run until it does.
+type ambush struct {
+	step   wire.Step
+	source *faultSource
+	// A scripted ambush waits for its step's place. A drawn one lets skip places pass, which are in seen.
+	skip     int
+	seen     []uint64
+	patience int
+}
+
+func planStall(s *faultSource, step *wire.Step) bool {
+	if !planOnNode(s, step) {
+		return false
+	}
+	if s.For == 0 { // half are long enough to outlast a lease or an election
+		step.For = draw.Pick(&s.stream, time.Duration(s.stream.Scale(10, 1_000_000))*time.Microsecond, time.Duration(s.stream.Between(1000, 10_000))*time.Millisecond)
+	}
+	s.skip = s.stream.Below(draw.Pick(&s.stream, maxPlaces/4, maxPlaces))
+	return true
+}
+
+func (e *Engine) layAmbush(step wire.Step, source *faultSource) {
+	a := &ambush{step: step, source: source, skip: source.skip, patience: drawnPatience}
+	if len(step.Targets) > 1 {
+		a.patience = scriptedPatience
+	}
+	p := e.nodesNamed(step.Targets[0])[0].process
+	p.ambushes = append(p.ambushes, a)
+}
+
+// ambushed is called when a task of a watched process is at a scheduling point, or has been woken,
+// and tells whether it is now stalled.
+func (e *Engine) ambushed(t *task, woken bool) bool {
+	p := t.process
+	if !e.chaosOn {
+		p.ambushes = nil
+	}
+	if t.restrained() || t.Quiet > 0 || t.wants != nil || len(p.ambushes) == 0 {
+		return false
+	}
+	at := e.placeOf(t)
+	key := draw.Mix(draw.Key(uint64(at.line), at.function), uint64(bit(woken)))
+	for i, a := range p.ambushes {
+		a.patience--
+		if at.function != "" && a.strikes(at, key, woken) {
+			p.ambushes = slices.Delete(p.ambushes, i, i+1)
+			return e.strike(t, a, at, woken)
+		}
+	}
+	p.ambushes = slices.DeleteFunc(p.ambushes, func(a *ambush) bool { return a.patience <= 0 })
+	if len(p.ambushes) == 0 {
+		p.ambushes = nil
+	}
+	return false
+}
+
+func (a *ambush) strikes(at codePlace, key uint64, woken bool) bool {
+	if len(a.step.Targets) > 1 {
+		wanted, _ := strings.CutPrefix(a.step.Targets[1], wokenPrefix)
+		return strings.HasPrefix(wanted, at.function) && a.step.Targets[1] == at.name(woken)
+	}
+	if slices.Contains(a.seen, key) {
+		return false
+	}
+	a.seen = append(a.seen, key)
+	return len(a.seen) > a.skip
+}
+
+func (e *Engine) strike(t *task, a *ambush, at codePlace, woken bool) bool {
+	if a.source.full(a.source.AtMost) {
+		return false
+	}
+	a.step.Targets = []string{a.step.Targets[0], at.name(woken)}
+	a.step.Note = "at " + at.String()
+	f := &fault{Step: a.step, source: a.source}
+	e.announce(f)
+	t.stalled, e.lockNews = true, true
+	f.undo = func() {
+		t.stalled = false
+		e.release(t)
+	}
+	e.activate(f)
+	return true
+}
