@@ -80,6 +80,10 @@ func (p *parser) line(text string) error {
 	case !p.started:
 		p.started = true
 		err = parseVersion(&l)
+	case l.take("damage"):
+		err = p.damage(&l)
+	case l.take(manualKeyword):
+		p.Script = append(p.Script, wire.Step{Kind: wire.Draw})
 	case l[0].quoted || l[0].text == "draw" || strings.ContainsAny(l[0].text[:1], "0123456789.+-[>"):
 		err = p.step(&l)
 	default:
@@ -140,7 +144,7 @@ func (p *parser) header(l *line) error {
 	case "do", "fault", "wait":
 		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
 	default:
-		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, draw", clip(keyword))
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, draw, damage", clip(keyword))
 	}
 	return err
 }

@@ -98,6 +98,9 @@ func FormatScript(script []wire.Step) string {
 			at = formatTime(step.At, decimals)
 		}
 		fmt.Fprintf(&b, "%*s  %s\n", width, at, formatStep(step))
+		for _, damage := range step.Damage {
+			fmt.Fprintf(&b, "%*s    %s\n", width, "", formatDamage(damage))
+		}
 	}
 	return b.String()
 }
@@ -111,6 +114,9 @@ func formatTime(t time.Duration, decimals int) string {
 var stepKeywords = map[wire.StepKind]string{wire.Action: "do", wire.Fault: "fault", wire.Wait: "wait", wire.Draw: "draw"}
 
 func formatStep(step wire.Step) string {
+	if step.Kind == wire.Draw && len(step.Values) == 0 {
+		return manualKeyword
+	}
 	var words []string
 	if step.Lane != "" {
 		words = append(words, "["+quote(step.Lane)+"]")
@@ -135,8 +141,12 @@ func formatStep(step wire.Step) string {
 	for _, v := range step.Values {
 		words = append(words, fmt.Sprintf("%s=%d", quote(v.Name), v.Value))
 	}
-	if note := strings.FieldsFunc(step.Note, isBlank); len(note) > 0 {
-		words = append(append(words, " #"), note...)
+	return strings.Join(withNote(words, step.Note), " ")
+}
+
+func withNote(words []string, note string) []string {
+	if fields := strings.FieldsFunc(note, isBlank); len(fields) > 0 {
+		words = append(append(words, " #"), fields...)
 	}
-	return strings.Join(words, " ")
+	return words
 }

@@ -84,7 +84,7 @@ func (s *search) keepExecuted() {
 	var candidate []wire.Step
 	for _, step := range s.best.Script {
 		if twins := executed[identity(step)]; len(twins) > 0 {
-			step.Values, step.Note = twins[0].Values, twins[0].Note
+			step.Values, step.Damage, step.Note = twins[0].Values, twins[0].Damage, twins[0].Note
 			candidate, executed[identity(step)] = append(candidate, step), twins[1:]
 		} else if step.Kind == wire.Wait { // a run may fail while it waits
 			candidate = append(candidate, step)

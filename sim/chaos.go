@@ -18,7 +18,7 @@ var (
 	Drops = family("Drops")
 	// Resets end TCP connections between nodes, and refuse or ignore new ones.
 	Resets = family("Resets")
-	// Crashes cut a node's power, and later restart it.
+	// Crashes cut a node's power, which may lose what it has not synced, and later restart it.
 	Crashes = family("Crashes")
 	// Kills end a node's process, and later restart it.
 	Kills = family("Kills")
@@ -28,6 +28,16 @@ var (
 	Stalls = family("Stalls")
 	// ClockSkew steps a node's wall clock and changes its rate. Its monotonic clock never goes back.
 	ClockSkew = family("ClockSkew")
+
+	// The rest are not among the defaults. A node that panics or exits after meeting one is no failure.
+
+	// DiskErrors make reads, writes and syncs fail with EIO, make writes short, and stall the disk.
+	// A sync that fails throws away the file's unsynced writes.
+	DiskErrors = family("DiskErrors")
+	// DiskFull makes whatever needs new space fail with ENOSPC.
+	DiskFull = family("DiskFull")
+	// Corruption flips bits in files, and silently loses or misdirects writes.
+	Corruption = family("Corruption")
 )
 
 func family(name string) Fault { return Fault{bridge.Fault{Family: name}} }

@@ -45,8 +45,8 @@ func (n *Node) Do(f func()) error {
 	return nil
 }
 
-// Crash cuts the power: the node's goroutines stop where they are, and its peers hear nothing.
-// It does nothing if the node is down.
+// Crash cuts the power: the node's goroutines stop where they are, its peers hear nothing, and what it
+// has not synced may be lost. It does nothing if the node is down.
 func (n *Node) Crash() { engine.Crash(n.id) }
 
 // Kill ends the node's process as SIGKILL would: its sockets are closed, and what it wrote survives.

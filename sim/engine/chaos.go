@@ -48,20 +48,10 @@ type faultSource struct {
 	stream    draw.Stream
 	event     clock.Event
 	due       int64
-	stage     aimStage
+	aim
 	// skip is how many places the stall being planned lets pass.
 	skip int
 }
-
-// An aimStage is how far an aimed source is with its next fault.
-type aimStage uint8
-
-const (
-	resting aimStage = iota
-	// watching is due, but has seen nothing to aim at yet.
-	watching
-	striking
-)
 
 // A fault is one that has been injected and not undone.
 type fault struct {
@@ -113,7 +103,7 @@ func (s *faultSource) configure() {
 	if s.limit = s.AtMost; s.limit == 0 {
 		s.limit = draw.Pick(&s.stream, 0, 1, 2)
 	}
-	s.aimed = s.family.aims && s.stream.OneIn(2)
+	s.aimed = s.family.aims && s.stream.Below(4) < 2+int(bit(s.family.aimsAtDisk))
 	s.event.Handler = s
 	if !s.on {
 		return
@@ -137,21 +127,11 @@ func (s *faultSource) scheduleAt(at int64, round time.Duration) {
 	e.faultline.Schedule(&s.event, s.due)
 }
 
-// aimFaults is called when something has begun that a fault would do well to interrupt.
-func (e *Engine) aimFaults() {
-	for _, s := range e.sources {
-		if s.stage == watching && s.stream.OneIn(2) {
-			s.stage = striking
-			s.scheduleAt(e.timeline.Now+s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), time.Microsecond)
-		}
-	}
-}
-
 // Fire tries to inject a fault.
 func (s *faultSource) Fire() {
 	e := s.engine
 	if s.aimed && s.stage == resting {
-		s.stage = watching
+		s.watch()
 		s.scheduleNext(s.due) // in case nothing comes to aim at
 		return
 	}
@@ -163,6 +143,7 @@ func (s *faultSource) Fire() {
 	if !s.full(s.limit) && s.family.plan(s, &step) && !e.request.Scripted {
 		e.inject(step, s)
 	}
+	s.mark = nil
 	if e.futile++; e.timeline.Len() > len(e.active) {
 		e.futile = 0
 	}
@@ -262,7 +243,9 @@ func (e *Engine) announce(f *fault) {
 // activate records a fault that has taken effect, and schedules its end.
 func (e *Engine) activate(f *fault) {
 	e.record(&f.Step)
-	e.log.Fault(f.source.family.counted, 1)
+	if !f.source.family.countsItself {
+		e.log.Fault(f.source.family.counted, 1)
+	}
 	e.active = append(e.active, f)
 	f.end.Handler = clock.Func(func() { e.undo(f) })
 	e.timeline.Schedule(&f.end, clock.Add(e.timeline.Now, int64(f.For)))

@@ -54,14 +54,14 @@ var running *Engine
 
 // Start makes the calling goroutine the first of the simulation, before any package is initialised.
 // Initialisation and TestMain's preparations run once, under a fixed seed, and every run inherits them.
-func Start(runtime rt.Runtime, counter *rt.Counter, host HostCall, callName func(uintptr) string) (rt.Engine, *rt.G) {
+func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callName func(uintptr) string) (rt.Engine, *rt.G) {
 	e := &Engine{runtime: runtime, counter: counter, callName: callName}
 	running, hostCall = e, host
 	e.attach()
 	e.request.Settings = wire.DefaultSettings()
 	e.draws.Follow(wire.Recipe{{}})
 	e.trace.Start(&e.timeline, &e.log)
-	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, wire.DecodeBoot(e.region.Request()))
+	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, wire.DecodeBoot(e.region.Request()), host)
 	home := e.addNode("", nil)
 	e.startProcess(home)
 	e.applySettings()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/draw"
+	"github.com/seedsweep/seedsweep/sim/engine/kernel"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -22,7 +23,10 @@ type family struct {
 	byDefault bool
 	// takesDown makes AtMost count the nodes that are down or paused, whoever did it.
 	takesDown bool
-	aims      bool
+	// aims lets it strike just after an action has begun, and aimsAtDisk during a disk operation too.
+	aims, aimsAtDisk bool
+	// countsItself is set if its faults are counted only when they meet an operation.
+	countsItself bool
 	// plan draws a fault's name, targets and settings, or returns false if none is possible now.
 	plan func(s *faultSource, step *wire.Step) bool
 	// inject starts a fault and returns what ends it, or nil if it found nothing to do.
@@ -38,14 +42,26 @@ func families() []*family {
 			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, plan: planPartition, inject: injectPartition},
 			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, plan: planDrop, inject: injectDrop},
 			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, aims: true, plan: planReset, inject: injectReset},
-			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectDeath},
-			{name: "Kills", counted: "kill", steps: []string{"kill"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectDeath},
+			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, aimsAtDisk: true, plan: planOnNode, inject: injectDeath},
+			{name: "Kills", counted: "kill", steps: []string{"kill"}, byDefault: true, takesDown: true, aims: true, aimsAtDisk: true, plan: planOnNode, inject: injectDeath},
 			{name: "Pauses", counted: "pause", steps: []string{"pause"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectPause},
 			{name: "Stalls", counted: "stall", steps: []string{"stall"}, byDefault: true, aims: true, plan: planStall},
 			{name: "ClockSkew", counted: "skew", steps: []string{"skew"}, byDefault: true, plan: planSkew, inject: injectSkew},
+			diskFamily("DiskErrors", "disk error", kernel.WriteErrors, kernel.SyncErrors, kernel.SyncErrors, kernel.ReadErrors, kernel.ShortWrites, kernel.StalledDisk),
+			diskFamily("DiskFull", "disk full", kernel.FullDisk),
+			diskFamily("Corruption", "corruption", "flip", "flip", kernel.LostWrites, kernel.MisdirectedWrites),
 		}
 	}
 	return allFamilies
+}
+
+// diskFamily makes a family whose faults are drawn evenly from a list.
+func diskFamily(name, counted string, troubles ...kernel.Trouble) *family {
+	f := &family{name: name, counted: counted, aims: true, aimsAtDisk: true, countsItself: true, plan: planTrouble, inject: injectTrouble}
+	for _, trouble := range troubles {
+		f.steps = append(f.steps, string(trouble))
+	}
+	return f
 }
 
 func familyNamed(name string) *family {
@@ -101,6 +117,9 @@ func planOnNode(s *faultSource, step *wire.Step) bool {
 	if len(up) == 0 {
 		return false
 	}
+	if slices.Contains(up, s.mark) {
+		up = []*node{s.mark}
+	}
 	step.Name, step.Targets = s.family.steps[0], []string{draw.Pick(&s.stream, up...).name}
 	return true
 }
@@ -120,6 +139,7 @@ func injectDeath(e *Engine, f *fault) func() {
 	}
 	if f.Name == "crash" {
 		e.endProcess(p, powerLoss)
+		f.Damage = e.damageDisk(p.node, &damageSite{scripted: f.Damage}, uint64(f.At))
 	} else {
 		e.endProcess(p, killed)
 	}

@@ -44,6 +44,7 @@ func (e *Engine) bootNode(n *node) {
 	o := e.named(n.name, p)
 	p.booter = e.spawn(&o, func() { n.boot(func(cancel func()) { p.cancel = cancel }) })
 	e.booting = append(e.booting, p)
+	e.watchBoot()
 }
 
 func (e *Engine) pause(p *process) {
@@ -108,13 +109,16 @@ func (a *api) Do(id int, f func()) bool {
 	return j.outcome == returned
 }
 
-func (a *api) Crash(id int) { a.end(id, powerLoss) }
-func (a *api) Kill(id int)  { a.end(id, killed) }
-
-func (a *api) end(id int, how death) {
+func (a *api) Crash(id int) {
 	e, t := a.enter()
 	defer t.leave()
-	e.endProcess(e.nodes[id].process, how)
+	e.crashByHand(t, e.nodes[id])
+}
+
+func (a *api) Kill(id int) {
+	e, t := a.enter()
+	defer t.leave()
+	e.endProcess(e.nodes[id].process, killed)
 }
 
 func (a *api) Wipe(id int) {
@@ -122,6 +126,7 @@ func (a *api) Wipe(id int) {
 	defer t.leave()
 	n := e.nodes[id]
 	e.endProcess(n.process, powerLoss)
+	n.machine.Wipe()
 	e.trace.Event("node_wiped", n.name)
 }
 

@@ -95,12 +95,17 @@ func (e *Engine) endProcess(p *process, how death) {
 	p.watchers.wakeAll()
 }
 
-// nodeStops ends the node of a task that panicked or exited with an error, if that is no failure.
+// nodeStops ends the node of a task that panicked or exited with an error, if that is no failure:
+// correct storage code stops when its disk fails.
 func (e *Engine) nodeStops(t *task, reason string) bool {
-	if t.process == e.home() || !e.over {
+	p := t.process
+	if p == e.home() || !e.over && !p.kernel.SawDiskFault {
 		return false
 	}
-	e.endProcess(t.process, death(reason))
+	e.endProcess(p, death(reason))
+	if e.calmed && !e.over { // Calm came too soon to restart it. Its next life has no excuse.
+		e.bootNode(p.node)
+	}
 	return true
 }
 

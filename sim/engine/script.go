@@ -23,6 +23,8 @@ type script struct {
 	laneNames []string
 	// freeValues holds the scripted values of calls outside any action.
 	freeValues []wire.Value
+	// looseDamage is for power losses outside any step.
+	looseDamage damageSite
 	// recorded counts the steps logged.
 	recorded int
 	// recentInt is the last value drawn.
@@ -41,6 +43,7 @@ type action struct {
 	runner  *task
 	index   int
 	repeats int
+	site    damageSite
 }
 
 func (e *Engine) loadScript() {
@@ -48,6 +51,7 @@ func (e *Engine) loadScript() {
 		switch step.Kind {
 		case wire.Draw:
 			e.freeValues = append(e.freeValues, step.Values...)
+			e.looseDamage.scripted = append(e.looseDamage.scripted, step.Damage...)
 		case wire.Fault:
 			e.scriptedFaults = append(e.scriptedFaults, step)
 		default:
@@ -64,7 +68,7 @@ func (e *Engine) loadAction(step wire.Step) {
 		}
 		list = &(*list)[len(*list)-1].children
 	}
-	*list = append(*list, &action{Step: step})
+	*list = append(*list, &action{Step: step, site: damageSite{scripted: step.Damage}})
 }
 
 func (e *Engine) lane(name string) *[]*action {

@@ -6,14 +6,12 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/seedsweep/seedsweep/sim/engine/kernel"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-// A HostCall makes a real system call. The hooks leave the engine this one way past them, and it is
-// used only for the worker's own business.
-type HostCall func(number, a1, a2, a3, a4, a5, a6 uintptr) (result, errno uintptr)
-
-var hostCall HostCall
+// hostCall makes a real system call. The hooks leave the engine this one way past them.
+var hostCall kernel.HostCall
 
 // hostMemory holds what real system calls point to: unlike a stack, it cannot move.
 var hostMemory struct {

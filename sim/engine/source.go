@@ -11,5 +11,5 @@ import "embed"
 
 // Source holds the packages that are injected. This file is not among what is.
 //
-//go:embed *.go bridge/*.go clock/*.go draw/*.go kernel/*.go rt/*.go trace/*.go wire/*.go
+//go:embed *.go bridge/*.go clock/*.go disk/*.go draw/*.go kernel/*.go rt/*.go trace/*.go wire/*.go
 var Source embed.FS

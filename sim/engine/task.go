@@ -57,9 +57,9 @@ type task struct {
 	checks bool
 
 	// key keys the task's draws. Each action gives it a new one; birthKey is its first.
-	key, birthKey uint64
-	random        [rt.ForIdentity]draw.Stream
-	values        draw.Stream
+	key, birthKey  uint64
+	random         [rt.ForIdentity]draw.Stream
+	values, timing draw.Stream
 	// children counts the goroutines and timers that it has started, keyed of them under earlier keys.
 	children, keyed uint64
 	identities      uint64
@@ -153,7 +153,7 @@ func (e *Engine) newTask(o origin) *task {
 	t.rekey(o.key)
 	t.alarm.Handler = t
 	t.holds = t.holdsSpace[:0]
-	t.thread = kernel.Thread{Process: o.process.kernel, Call: &t.Call, Waker: t, Random: &t.random[rt.ForProgram]}
+	t.thread = kernel.Thread{Process: o.process.kernel, Call: &t.Call, Waker: t, Random: &t.random[rt.ForProgram], Timing: &t.timing}
 	t.Dead = o.dead || o.process.dead
 	t.thread.CutOff = t.Dead
 	o.process.adopt(t)
@@ -167,6 +167,7 @@ func (t *task) rekey(key uint64) {
 	for use := range t.random {
 		t.random[use] = draws.Stream(key + uint64(use+1)<<56)
 	}
+	t.timing = draws.Stream(key + 7<<56)
 	t.values = draws.Stream(key + 8<<56)
 	t.schedule = draws.Stream(key + 9<<56)
 }
@@ -230,7 +231,8 @@ func (e *Engine) kill(t *task) {
 	if t.Dead || t.state == ended {
 		return
 	}
-	t.Dead, t.thread.CutOff = true, true
+	t.Dead = true
+	t.thread.Abandon()
 	if t.state == blocked && t.waitsOn == "" {
 		e.runtime.Abandon(&t.G)
 	}

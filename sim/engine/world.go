@@ -100,7 +100,7 @@ func (e *Engine) neverSettles() {
 // markUp marks the processes that have finished booting, and tells whether anyone was waiting for one.
 func (e *Engine) markUp() (woke bool) {
 	e.booting = slices.DeleteFunc(e.booting, func(p *process) bool {
-		if p.paused {
+		if p.paused || p.kernel.WaitsForDisk() && !p.dead {
 			return false
 		}
 		p.up = true

@@ -1,8 +1,8 @@
 package clock
 
 const (
-	// epoch is the wall time when the process boots: 2025-01-01T00:00:00Z.
-	epoch = 1_735_689_600e9
+	// Epoch is the wall time when the process boots: 2025-01-01T00:00:00Z.
+	Epoch = 1_735_689_600e9
 	// uptime is the monotonic reading then. It is not zero, which Go takes for "no reading".
 	uptime  = 3600e9
 	million = 1_000_000
@@ -29,7 +29,7 @@ func (c *Local) Monotonic(now int64) int64 {
 }
 
 // Wall returns the wall reading at a true time, as Unix nanoseconds.
-func (c *Local) Wall(now int64) int64 { return epoch - uptime + c.Monotonic(now) + c.jump }
+func (c *Local) Wall(now int64) int64 { return Epoch - uptime + c.Monotonic(now) + c.jump }
 
 // After returns the first true time at which this clock has counted at least d more.
 func (c *Local) After(now, d int64) int64 {
@@ -50,4 +50,4 @@ func (c *Local) Drift(now, ppm int64) {
 func (c *Local) Jump(d int64) { c.jump += d }
 
 // Skew returns how far the wall reading is ahead of true time.
-func (c *Local) Skew(now int64) int64 { return c.Wall(now) - epoch - now }
+func (c *Local) Skew(now int64) int64 { return c.Wall(now) - Epoch - now }

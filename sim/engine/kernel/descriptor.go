@@ -135,6 +135,9 @@ func (k *Kernel) write(t *Thread, fd uintptr, p []byte) (int, syscall.Errno) {
 	if d == nil || d.flags&syscall.O_ACCMODE == syscall.O_RDONLY {
 		return 0, syscall.EBADF
 	}
+	if d.waitable == nil {
+		return d.file.write(t, p)
+	}
 	n, err := d.file.write(t, p[t.done:])
 	return d.wrote(t, n, len(p), err, 0)
 }
@@ -184,6 +187,12 @@ func (k *Kernel) fcntl(t *Thread, fd, command, argument uintptr) (int, syscall.E
 	case syscall.F_SETFL:
 		const settable = syscall.O_NONBLOCK | syscall.O_APPEND | syscall.O_DIRECT
 		d.flags = d.flags&^settable | int(argument)&settable
+	case syscall.F_GETLK, syscall.F_SETLK, syscall.F_SETLKW, ofdGet, ofdSet, ofdWait:
+		f, err := k.diskFile(t, fd, syscall.EINVAL)
+		if err == 0 {
+			err = f.recordLock(t, command, at[syscall.Flock_t](argument))
+		}
+		return 0, err
 	case syscall.F_SETPIPE_SZ, syscall.F_GETPIPE_SZ:
 		return pipeCapacity, 0
 	default:

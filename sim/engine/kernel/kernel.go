@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/seedsweep/seedsweep/sim/engine/clock"
+	"github.com/seedsweep/seedsweep/sim/engine/disk"
 	"github.com/seedsweep/seedsweep/sim/engine/draw"
 	"github.com/seedsweep/seedsweep/sim/engine/rt"
 	"github.com/seedsweep/seedsweep/sim/engine/trace"
@@ -19,6 +20,8 @@ type Owner interface {
 	RefuseCall(number uintptr)
 	// Misuse ends the run because the workload is at fault.
 	Misuse(message string)
+	// DiskBusy says that a machine's disk has begun something that will take a while.
+	DiskBusy(m *Machine, duration int64)
 }
 
 // A Kernel serves every machine of a run.
@@ -28,6 +31,10 @@ type Kernel struct {
 	draws    *draw.Source
 	trace    *trace.Recorder
 	boot     wire.Boot
+	// host is used for anonymous memory, of which mapped bytes have been asked for, and to read the module.
+	host    HostCall
+	mapped  uintptr
+	buffers *hostBuffers
 
 	machines []*Machine
 	// descriptors is one table for all processes. They share memory, so a descriptor can travel from
@@ -38,15 +45,15 @@ type Kernel struct {
 	longTail    bool
 	// messages and connections count those made.
 	messages, connections int
-	// Rough lets a write to a TCP connection arrive in pieces of any size.
+	// Rough is set under Chaos. It lets a write to a TCP connection arrive in pieces of any size.
 	Rough bool
 	// scratch holds the bytes of a vectored call.
 	scratch []byte
 }
 
 // New returns a kernel with no machines.
-func New(owner Owner, timeline *clock.Timeline, draws *draw.Source, recorder *trace.Recorder, boot wire.Boot) *Kernel {
-	k := &Kernel{owner: owner, timeline: timeline, draws: draws, trace: recorder, boot: boot}
+func New(owner Owner, timeline *clock.Timeline, draws *draw.Source, recorder *trace.Recorder, boot wire.Boot, host HostCall) *Kernel {
+	k := &Kernel{owner: owner, timeline: timeline, draws: draws, trace: recorder, boot: boot, host: host}
 	k.SetConditions(Conditions{})
 	for range 3 {
 		k.install(nil, &description{file: &console{}, flags: syscall.O_RDWR}, 0)
@@ -75,6 +82,12 @@ type Machine struct {
 	connections []*tcpSocket
 	listeners   int
 	unixNames   map[string]*unixSocket
+	// files is nil until it is needed.
+	files       *disk.Disk
+	device      device
+	mappings    []*mapping
+	fileLocks   []fileLock
+	lockWaiters waitQueue
 	autobound   int
 }
 
@@ -87,6 +100,7 @@ const MaxMachines = 10_000
 // AddMachine adds a machine, with the next address in 127.1.0.0/16.
 func (k *Kernel) AddMachine(name string) *Machine {
 	m := &Machine{Name: name, kernel: k, index: len(k.machines), key: draw.Key(1, name)}
+	m.device.machine = m
 	m.ip = ipv4(127, 1, byte(m.index/hostsPerOctet), byte(m.index%hostsPerOctet+1))
 	k.machines = append(k.machines, m)
 	return m
@@ -104,21 +118,26 @@ func (m *Machine) Host() string {
 type Process struct {
 	Machine *Machine
 	dead    bool
-	dir     string
-	umask   uint32
+	// SawDiskFault is set once an injected disk fault has struck the process.
+	SawDiskFault bool
+	// dir is nil until it is needed.
+	dir       *disk.Inode
+	diskWaits int
+	umask     uint32
 }
 
 // Start powers the machine on and starts a process.
 func (m *Machine) Start() *Process {
 	m.boots += intOf(!m.powered)
 	m.powered = true
-	return &Process{Machine: m, dir: m.kernel.boot.Dir, umask: 0o022}
+	return &Process{Machine: m, umask: 0o022}
 }
 
 // Kill ends the process as a signal would: the machine stays up and closes its descriptors.
 func (p *Process) Kill() {
 	p.dead = true
 	p.Machine.deaths++
+	p.Machine.dropMappings()
 	p.Machine.kernel.closeAll(p)
 }
 
@@ -140,21 +159,29 @@ type Thread struct {
 	Process *Process
 	Call    *rt.Call
 	Waker   Waker
-	// Random is where the thread's random bytes come from.
-	Random *draw.Stream
+	// Random is where the thread's random bytes come from, and Timing what the disk does to it.
+	Random, Timing *draw.Stream
 	// CutOff makes calls fail, for a goroutine that is dead but still runs.
 	CutOff bool
 
 	waiting bool
 	// done counts the bytes that a blocking write has passed on so far.
-	done int
+	done      int
+	operation operation
 }
 
 // Waiting tells whether the thread is blocked in a call.
 func (t *Thread) Waiting() bool { return t.waiting }
 
+// Abandon is for a thread that has died. It stays blocked, but its disk no longer has anything scheduled.
+func (t *Thread) Abandon() {
+	t.CutOff = true
+	t.operation.cancel()
+}
+
 // Interrupt fails the call that the thread is blocked in.
 func (t *Thread) Interrupt() {
+	t.operation.cancel()
 	if t.Call.Number == rt.PollWait {
 		t.finish(pollClosing, 0)
 	} else {

@@ -285,20 +285,3 @@ func (s *unixSocket) close() {
 	s.shutdown(true, true)
 	s.wakeSenders()
 }
-
-// nameSocket gives a Unix socket a name on the machine.
-func (m *Machine) nameSocket(_ *Thread, name string, s *unixSocket) syscall.Errno {
-	if other := m.unixNames[name]; other != nil && !other.closed {
-		return syscall.EADDRINUSE
-	}
-	if m.unixNames == nil {
-		m.unixNames = map[string]*unixSocket{}
-	}
-	m.unixNames[name] = s
-	return 0
-}
-
-// socketNamed returns the socket that has a name, or nil.
-func (m *Machine) socketNamed(_ *Thread, name string) (*unixSocket, syscall.Errno) {
-	return m.unixNames[name], 0
-}

@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"slices"
 	"syscall"
 	"unsafe"
 )
@@ -42,11 +43,21 @@ func (k *Kernel) scatter(address, count uintptr, read func([]byte) (int, syscall
 	for _, v := range vectors {
 		size += v.Len
 	}
-	buffer := make([]byte, size)
+	k.scratch = slices.Grow(k.scratch[:0], int(size))
+	buffer := k.scratch[:size]
 	n, err := read(buffer)
 	buffer = buffer[:min(n, len(buffer))]
 	for _, v := range vectors {
 		buffer = buffer[copy(unsafe.Slice(v.Base, v.Len), buffer):]
 	}
 	return n, err
+}
+
+// stringAt returns a copy of a string that ends in a zero.
+func stringAt(address uintptr) string {
+	length := uintptr(0)
+	for address != 0 && *at[byte](address + length) != 0 {
+		length++
+	}
+	return string(bytesAt(address, length))
 }

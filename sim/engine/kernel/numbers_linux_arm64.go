@@ -6,5 +6,13 @@ const architecture = "aarch64"
 
 // The calls that package syscall does not name alike on both architectures.
 const (
-	sysGetrandom = syscall.SYS_GETRANDOM
+	sysGetrandom     = syscall.SYS_GETRANDOM
+	sysFstatat       = syscall.SYS_FSTATAT
+	sysSyncFileRange = 84
+	sysSyncfs        = syscall.SYS_SYNCFS
+	sysRenameat2     = syscall.SYS_RENAMEAT2
+	sysCopyFileRange = 285
+	sysStatx         = 291
 )
+
+func linkCount(n int) uint32 { return uint32(n) }

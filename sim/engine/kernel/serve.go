@@ -68,7 +68,7 @@ func (k *Kernel) call(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
 		syscall.SYS_GETSOCKOPT, syscall.SYS_SENDTO, syscall.SYS_RECVFROM, syscall.SYS_SENDMSG, syscall.SYS_RECVMSG:
 		return k.socketCall(t, number, a)
 	}
-	return k.systemCall(t, number, a)
+	return k.fileCall(t, number, a)
 }
 
 // refuse reports a form of a call that is not simulated.

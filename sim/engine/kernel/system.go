@@ -32,11 +32,6 @@ func (k *Kernel) systemCall(t *Thread, number uintptr, a *args) (int, syscall.Er
 		old := p.umask
 		p.umask = uint32(a[0]) & 0o777
 		return int(old), 0
-	case syscall.SYS_GETCWD:
-		if len(p.dir) >= int(a[1]) {
-			return 0, syscall.ERANGE
-		}
-		return copy(bytesAt(a[0], a[1]), p.dir+"\x00"), 0
 	case syscall.SYS_UNAME:
 		uname(at[[6][65]byte](a[0]), p.Machine.Host())
 		return 0, 0

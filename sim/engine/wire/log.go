@@ -16,6 +16,7 @@ const (
 	tagGoal
 	tagStep
 	tagValue
+	tagDamage
 	tagEvent
 	tagError
 	tagTest
@@ -143,6 +144,14 @@ func (l *Log) Value(step int, v Value) {
 	e := l.begin(tagValue)
 	e.int(int64(step))
 	e.value(v)
+	l.commit(e, bulkLimit)
+}
+
+// Damage adds damage to a step, as Value does a value.
+func (l *Log) Damage(step int, damage Damage) {
+	e := l.begin(tagDamage)
+	e.int(int64(step))
+	e.damage(damage)
 	l.commit(e, bulkLimit)
 }
 

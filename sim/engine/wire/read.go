@@ -65,6 +65,10 @@ func (d *decoder) record(run *Logged) bool {
 		if i, v := int(d.int()), d.value(); i < len(run.Script) {
 			run.Script[i].Values = append(run.Script[i].Values, v)
 		}
+	case tagDamage:
+		if i, damage := int(d.int()), d.damage(); i < len(run.Script) {
+			run.Script[i].Damage = append(run.Script[i].Damage, damage)
+		}
 	case tagEvent:
 		run.Events = append(run.Events, d.event())
 	case tagError:

@@ -34,6 +34,9 @@ type Step struct {
 	Targets []string
 	For     time.Duration
 	Values  []Value
+	// Damage is what the power losses of this step do to disks. A Draw line holds that of a
+	// Node.Crash outside any action, and then has no value.
+	Damage []Damage
 	// Note explains the step to a reader. The engine writes it and never reads it.
 	Note string
 }
@@ -45,6 +48,32 @@ type Value struct {
 	Value int64
 	// Lo and Hi are the range that it was drawn from. The engine writes them and never reads them.
 	Lo, Hi int64
+}
+
+// Damage is something unsynced that a power loss destroys. Package disk says what each kind does.
+type Damage struct {
+	Node string
+	// Earlier counts the node's power losses before this one, within the same step.
+	Earlier    int
+	Kind, Path string
+	// Back picks one of the path's unsynced changes: 1 is the last. From and To are bytes of it.
+	Back     int
+	From, To int64
+	// Note says what was lost and which sync is missing. The engine writes it and never reads it.
+	Note string
+}
+
+func (e *encoder) damage(d Damage) {
+	for _, s := range [...]string{d.Node, d.Kind, d.Path, d.Note} {
+		e.string(s)
+	}
+	for _, v := range [...]int64{int64(d.Earlier), int64(d.Back), d.From, d.To} {
+		e.int(v)
+	}
+}
+
+func (d *decoder) damage() Damage {
+	return Damage{Node: d.string(), Kind: d.string(), Path: d.string(), Note: d.string(), Earlier: int(d.int()), Back: int(d.int()), From: d.int(), To: d.int()}
 }
 
 func (e *encoder) step(s *Step) {
@@ -63,6 +92,10 @@ func (e *encoder) step(s *Step) {
 	for _, v := range s.Values {
 		e.value(v)
 	}
+	e.int(int64(len(s.Damage)))
+	for _, damage := range s.Damage {
+		e.damage(damage)
+	}
 }
 
 func (d *decoder) step() Step {
@@ -72,6 +105,9 @@ func (d *decoder) step() Step {
 	}
 	for range d.int() {
 		s.Values = append(s.Values, d.value())
+	}
+	for range d.int() {
+		s.Damage = append(s.Damage, d.damage())
 	}
 	return s
 }

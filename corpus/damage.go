@@ -1,0 +1,71 @@
+package corpus
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// manualKeyword stands for the calls of Node.Crash outside any action, so that their damage has a line to follow.
+const manualKeyword = "manual"
+
+// damage reads NODE KIND PATH NAME=VALUE..., which belongs to the step above.
+func (p *parser) damage(l *line) (err error) {
+	if len(p.Script) == 0 {
+		return errors.New("damage goes below the crash or action that does it")
+	}
+	d := wire.Damage{Back: 1}
+	for _, field := range []struct {
+		what string
+		to   *string
+	}{{"the node", &d.Node}, {"the kind of damage", &d.Kind}, {"the path", &d.Path}} {
+		if *field.to, err = l.word(field.what); err != nil {
+			return err
+		}
+	}
+	switch d.Kind {
+	case "forget", "cut", "shorten", "lose":
+	default:
+		return fmt.Errorf("%s is not one of forget, cut, shorten, lose", clip(d.Kind))
+	}
+	for len(*l) > 0 {
+		name, text, err := l.pair()
+		if err != nil {
+			return err
+		}
+		value, err := strconv.ParseUint(text, 10, 62)
+		switch {
+		case err != nil || name == "back" && value == 0:
+			return fmt.Errorf("%s cannot be %s", clip(name), clip(text))
+		case name == "back":
+			d.Back = int(value)
+		case name == "from":
+			d.From = int64(value)
+		case name == "to":
+			d.To = int64(value)
+		case name == "earlier":
+			d.Earlier = int(value)
+		default:
+			return fmt.Errorf("%s is not one of back, from, to, earlier", clip(name))
+		}
+	}
+	step := &p.Script[len(p.Script)-1]
+	step.Damage = append(step.Damage, d)
+	return nil
+}
+
+func formatDamage(d wire.Damage) string {
+	words := []string{"damage", quote(d.Node), quote(d.Kind), quote(d.Path)}
+	for _, v := range []struct {
+		name           string
+		value, implied int64
+	}{{"back", int64(d.Back), 1}, {"from", d.From, 0}, {"to", d.To, 0}, {"earlier", int64(d.Earlier), 0}} {
+		if v.value != v.implied {
+			words = append(words, fmt.Sprintf("%s=%d", v.name, v.value))
+		}
+	}
+	return strings.Join(withNote(words, d.Note), " ")
+}

@@ -1,0 +1,40 @@
+package corpus
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+const damageHeader = "seedsweep reproducer 1\ntest p T\nnoise 0\n"
+
+func TestDamageStaysWithItsStep(t *testing.T) {
+	script := []wire.Step{
+		{Name: "damage"},
+		{Kind: wire.Draw, Damage: []wire.Damage{{Node: "a", Earlier: 1, Kind: "forget", Path: "/", Back: 2}}},
+		{Kind: wire.Fault, At: 1e9, Name: "crash", Targets: []string{"a"}, Damage: []wire.Damage{
+			{Node: "a", Kind: "cut", Path: "/my #1 log", Back: 1, From: 7},
+			{Node: "a", Kind: "lose", Path: "/f", Back: 3, From: 512, To: 1024},
+		}},
+	}
+	r, err := ParseReproducer(damageHeader + FormatScript(script))
+	if err != nil || !reflect.DeepEqual(r.Script, script) {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestMistakesInDamage(t *testing.T) {
+	for text, want := range map[string]string{
+		"damage a cut /f":                   "line 4: damage goes below",
+		"1s do x\ndamage a rot /f":          "not one of forget",
+		"1s do x\ndamage a cut":             "the path is missing",
+		"1s do x\ndamage a cut /f back=0":   "cannot be",
+		"1s do x\ndamage a cut /f length=1": "not one of back",
+	} {
+		if _, err := ParseReproducer(damageHeader + text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
