@@ -17,8 +17,9 @@ import (
 type aim struct {
 	stage aimStage
 	// passes is how many more chances it lets go by, and mark the node that it has chosen, if any.
-	passes int64
-	mark   *node
+	passes   int64
+	mark     *node
+	seesDisk bool
 }
 
 type aimStage uint8
@@ -47,7 +48,8 @@ func (s *faultSource) strike(delay int64, mark *node) {
 // aimFaults is called when an action begins.
 func (e *Engine) aimFaults() {
 	for _, s := range e.sources {
-		if s.stage == watching && s.takes() {
+		// Where there is a disk to aim at, that is the better mark three times in four.
+		if s.stage == watching && (!s.seesDisk || s.stream.OneIn(4)) && s.takes() {
 			s.strike(s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), nil)
 		}
 	}
@@ -56,7 +58,7 @@ func (e *Engine) aimFaults() {
 // DiskBusy implements kernel.Owner.
 func (e *Engine) DiskBusy(m *kernel.Machine, duration int64) {
 	for _, s := range e.sources {
-		if s.stage == watching && s.family.aimsAtDisk {
+		if s.seesDisk = s.family.aimsAtDisk; s.seesDisk && s.stage == watching {
 			if i := slices.IndexFunc(s.targets(), func(n *node) bool { return n.machine == m }); i >= 0 && s.takes() {
 				s.strike(s.stream.Between(0, duration*9/10), s.targets()[i])
 			}

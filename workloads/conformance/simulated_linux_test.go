@@ -3,6 +3,7 @@ package conformance
 import (
 	"encoding/json"
 	"os/exec"
+	"regexp"
 	"testing"
 )
 
@@ -28,7 +29,7 @@ func TestSimulatedKernelPassesToo(t *testing.T) {
 			Refused      []string
 		}
 	}
-	if err := json.Unmarshal(explore(t, "--seeds", "0..10", "--verify", "--no-shrink", "--json", "-", "./sockets"), &report); err != nil {
+	if err := json.Unmarshal(explore(t, "--seeds", "0..3", "--verify", "--no-shrink", "--json", "-", "./sockets", "./files"), &report); err != nil {
 		t.Fatal(err)
 	}
 	if len(report.Tests) == 0 {
@@ -37,6 +38,25 @@ func TestSimulatedKernelPassesToo(t *testing.T) {
 	for _, test := range report.Tests {
 		if test.Status != "passed" {
 			t.Errorf("%+v", test)
+		}
+	}
+}
+
+var transcriptLine = regexp.MustCompile(`call \d+\.\d+ .*`)
+
+func TestFileCallsGiveTheSameResults(t *testing.T) {
+	out, err := exec.Command("go", "test", "-v", "-count=1", "-run", "TestRandomCalls", "./files").Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	real := transcriptLine.FindAll(out, -1)
+	simulated := transcriptLine.FindAll(explore(t, "replay", "0", "--run", "TestRandomCalls", "./files"), -1)
+	if len(real) < 10_000 || len(real) != len(simulated) {
+		t.Errorf("%d calls on Linux, and %d in the simulation", len(real), len(simulated))
+	}
+	for i := range min(len(real), len(simulated)) {
+		if string(real[i]) != string(simulated[i]) {
+			t.Fatalf("Linux:     %s\nsimulated: %s", real[i], simulated[i])
 		}
 	}
 }

@@ -174,12 +174,12 @@ func describe(c *change, from, to int64) string {
 		return "the change of size from " + strconv.FormatInt(c.oldSize, 10) + " to " + strconv.FormatInt(c.to, 10)
 	}
 	span := func(from, to int64) string {
-		return "bytes " + strconv.FormatInt(from, 10) + ".." + strconv.FormatInt(to, 10)
+		return strconv.FormatInt(from, 10) + ".." + strconv.FormatInt(to, 10)
 	}
 	if from == c.from && to == c.to {
-		return "the write of " + span(from, to)
+		return "the write of bytes " + span(from, to)
 	}
-	return "the part " + span(from, to) + " of the write of " + span(c.from, c.to)
+	return "the range " + span(from, to) + " of the write of bytes " + span(c.from, c.to)
 }
 
 // Draw returns a plan that draws its damage.
@@ -211,7 +211,9 @@ func Draw(stream *draw.Stream) Plan {
 			if end := boundary(); damage.Kind == Lose && end > damage.From && end < size {
 				damage.To = end
 			}
-			damages = append(damages, damage)
+			if !slices.Contains(damages, damage) {
+				damages = append(damages, damage)
+			}
 		}
 		return damages
 	}

@@ -49,7 +49,13 @@ func (k *Kernel) open(t *Thread, dirFD uintptr, path string, flags int, mode uin
 	if flags&openTemporary != 0 {
 		return 0, syscall.EOPNOTSUPP // as on a file system without them, which callers expect
 	}
-	l, err := k.locate(t, dirFD, path, flags&syscall.O_NOFOLLOW == 0 && !exclusive || !creates && strings.HasSuffix(path, "/"))
+	follow := always
+	if exclusive || flags&syscall.O_NOFOLLOW != 0 && (creates || !strings.HasSuffix(path, "/")) {
+		follow = never
+	} else if creates {
+		follow = unlessSlash
+	}
+	l, err := k.locate(t, dirFD, path, follow)
 	n, changed := l.inode, false
 	switch {
 	case err != 0:

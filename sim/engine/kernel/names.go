@@ -23,7 +23,7 @@ func mayChange(dir *disk.Inode) syscall.Errno {
 
 // vacancy locates a name that is about to be made.
 func (k *Kernel) vacancy(t *Thread, dirFD uintptr, path string, directory bool) (location, syscall.Errno) {
-	l, err := k.locate(t, dirFD, path, false)
+	l, err := k.locate(t, dirFD, path, never)
 	switch {
 	case err != 0:
 		return l, err
@@ -107,7 +107,7 @@ func (k *Kernel) link(t *Thread, a *args) syscall.Errno {
 }
 
 func (k *Kernel) unlink(t *Thread, dirFD uintptr, path string, directory bool) syscall.Errno {
-	l, err := k.locate(t, dirFD, path, false)
+	l, err := k.locate(t, dirFD, path, never)
 	switch {
 	case err != 0:
 		return err
@@ -140,11 +140,11 @@ func (k *Kernel) rename(t *Thread, a *args, flags uintptr) syscall.Errno {
 	if flags&^noReplace != 0 {
 		return k.refuse("renameat2 flags "+decimal(flags), syscall.EINVAL)
 	}
-	from, err := k.locate(t, a[0], stringAt(a[1]), false)
+	from, err := k.locate(t, a[0], stringAt(a[1]), never)
 	if err != 0 {
 		return err
 	}
-	to, err := k.locate(t, a[2], stringAt(a[3]), false)
+	to, err := k.locate(t, a[2], stringAt(a[3]), never)
 	switch n := from.inode; {
 	case err != 0:
 		return err

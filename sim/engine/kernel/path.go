@@ -36,8 +36,18 @@ type location struct {
 // plain tells whether the last component is a name that can be made or removed.
 func (l location) plain() bool { return l.name != "" && l.name != "." && l.name != ".." }
 
-// locate resolves a path given as a call's arguments, following a last symbolic link if asked to.
-func (k *Kernel) locate(t *Thread, dirFD uintptr, path string, follow bool) (location, syscall.Errno) {
+// A following says whether a symbolic link at the end of a path is followed.
+type following uint8
+
+const (
+	never following = iota
+	always
+	// unlessSlash is for open(2) with O_CREAT, which rejects a last slash without looking further.
+	unlessSlash
+)
+
+// locate resolves a path given as a call's arguments.
+func (k *Kernel) locate(t *Thread, dirFD uintptr, path string, follow following) (location, syscall.Errno) {
 	switch {
 	case path == "":
 		return location{}, syscall.ENOENT
@@ -62,7 +72,7 @@ func (k *Kernel) locate(t *Thread, dirFD uintptr, path string, follow bool) (loc
 	return l, err
 }
 
-func walk(root, dir *disk.Inode, path string, follow bool, links *int) (l location, err syscall.Errno) {
+func walk(root, dir *disk.Inode, path string, follow following, links *int) (l location, err syscall.Errno) {
 	if path[0] == '/' {
 		dir = root
 	}
@@ -86,12 +96,15 @@ func walk(root, dir *disk.Inode, path string, follow bool, links *int) (l locati
 		case l.name != ".":
 			l.inode = l.dir.Lookup(l.name)
 		}
-		if l.inode != nil && l.inode.Type() == disk.Symlink && (follow || rest != "") {
+		if l.inode != nil && l.inode.Type() == disk.Symlink && (follow == always || follow == unlessSlash && !l.wantsDir || rest != "") {
 			if *links++; *links > maxSymlinksInPath {
 				return l, syscall.ELOOP
 			}
-			wantsDir := l.wantsDir
-			if l, err = walk(root, l.dir, l.inode.Target, true, links); err != 0 {
+			wantsDir, inner := l.wantsDir, follow
+			if rest != "" {
+				inner = always
+			}
+			if l, err = walk(root, l.dir, l.inode.Target, inner, links); err != 0 {
 				return l, err
 			}
 			l.wantsDir = wantsDir || l.wantsDir && rest == ""
@@ -102,7 +115,7 @@ func walk(root, dir *disk.Inode, path string, follow bool, links *int) (l locati
 
 // find returns the inode that a path names.
 func (k *Kernel) find(t *Thread, dirFD uintptr, path string, follow bool) (*disk.Inode, syscall.Errno) {
-	l, err := k.locate(t, dirFD, path, follow || strings.HasSuffix(path, "/"))
+	l, err := k.locate(t, dirFD, path, following(intOf(follow || strings.HasSuffix(path, "/"))))
 	switch {
 	case err != 0:
 		return nil, err
@@ -132,7 +145,7 @@ func (k *Kernel) findAt(t *Thread, dirFD, path, flags uintptr) (*disk.Inode, sys
 func (p *Process) workingDir() *disk.Inode {
 	if p.dir == nil {
 		root, links := p.Machine.disk().Root, 0
-		if l, _ := walk(root, root, p.Machine.kernel.boot.Dir, true, &links); l.inode != nil {
+		if l, _ := walk(root, root, p.Machine.kernel.boot.Dir, always, &links); l.inode != nil {
 			p.dir = l.inode
 		} else {
 			p.dir = root
