@@ -85,6 +85,10 @@ func (e *Engine) refuseVersion(theirs int) {
 // Syscall implements rt.Engine.
 func (e *Engine) Syscall(g *rt.G) bool {
 	t := taskOf(g)
+	if t.Dead && !t.inFileCall() {
+		t.stuck, t.waitsOn = true, "IO wait"
+		return true
+	}
 	if waits, served := e.processCall(t); served {
 		return waits
 	}

@@ -4,15 +4,19 @@ package engine
 
 import (
 	"slices"
+	"strconv"
 	"unsafe"
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 type invariant struct {
-	name   string
-	check  func() (message string, ok bool)
-	broken bool
+	// label names the goroutine while it runs this check.
+	name, label string
+	check       func() (message string, ok bool)
+	broken      bool
+	// running is set from when a check begins until it returns or is postponed.
+	running bool
 }
 
 // Invariants run on a goroutine of their own, which is muted throughout.
@@ -22,6 +26,8 @@ type invariantState struct {
 	// nextCheck is the first invariant that the round in progress has not begun.
 	nextCheck int
 	checking  bool
+	// rounds counts those since the last event, or the workload's last turn.
+	rounds int
 	// unchecked is set when something has run since the last round.
 	unchecked bool
 	// final is set for the round at the end, which postpones nothing. awaitingCheck waits for a round.
@@ -32,14 +38,27 @@ type invariantState struct {
 func (a *api) Invariant(name string, check func() (string, bool)) {
 	e, t := a.enter()
 	defer t.leave()
-	e.invariants = append(e.invariants, &invariant{name: name, check: check})
+	e.invariants = append(e.invariants, &invariant{name: name, label: "invariant " + strconv.Quote(name), check: check})
+}
+
+// maxRounds keeps an invariant that wakes a goroutine, and so unsettles the world, from running for ever.
+const maxRounds = 16
+
+// leaveBlockedCheck lets the other invariants go on without one that has blocked, and tells whether it did.
+func (e *Engine) leaveBlockedCheck() bool {
+	if !e.checking || e.final {
+		return false
+	}
+	e.spawnChecker()
+	return true
 }
 
 // startCheck starts a round, unless one is in progress, and tells whether it did.
 func (e *Engine) startCheck(final bool) bool {
-	if len(e.invariants) == 0 || e.over || !final && (e.checking || e.final) {
+	if len(e.invariants) == 0 || e.over || !final && (e.checking || e.final || e.rounds == maxRounds) {
 		return false
 	}
+	e.rounds++
 	e.unchecked, e.checking, e.final, e.nextCheck = false, true, final, 0
 	if e.checker == nil {
 		e.spawnChecker()
@@ -65,16 +84,11 @@ func (e *Engine) runChecks() {
 	for {
 		for e.nextCheck < len(e.invariants) {
 			inv := e.invariants[e.nextCheck]
-			if e.nextCheck++; inv.broken {
-				continue
+			if e.nextCheck++; !inv.broken && (!inv.running || e.final) {
+				e.runCheck(t, inv)
 			}
-			if message, ok := inv.check(); !ok {
-				inv.broken = true
-				e.logFailure(wire.Invariant, inv.name, inv.name+": "+message, nil)
-				if !e.final {
-					e.endEarly()
-					t.freeze()
-				}
+			if t != e.checker {
+				return
 			}
 		}
 		if e.final && e.failed && (e.phase == lastCheck || e.anyBroken()) {
@@ -83,6 +97,19 @@ func (e *Engine) runChecks() {
 		e.checking = false
 		e.awaitingCheck.wakeAll()
 		t.block(idleWait)
+	}
+}
+
+func (e *Engine) runCheck(t *task, inv *invariant) {
+	t.place.name, inv.running = inv.label, true
+	defer func() { inv.running = false }()
+	if message, ok := inv.check(); !ok && !inv.broken {
+		inv.broken = true
+		e.logFailure(wire.Invariant, inv.name, inv.name+": "+message, nil)
+		if !e.final {
+			e.endEarly()
+			t.freeze()
+		}
 	}
 }
 

@@ -15,8 +15,9 @@ import (
 // its own, so a goroutine that is dead, paused or stalled must not keep others from one. It is
 // rescued: it goes on until it has let go of the lock, and only while someone else wants it.
 //
-// A dead one is cut off from the kernel meanwhile, and does not wait out its sleeps. If it comes to a
-// channel, blocks, or takes too long, it is stuck for good and the engine unlocks for it.
+// A dead one may only compute, which is as if it had died a moment later. If it comes to a channel, a
+// sleep or a system call, or takes too long, it is stuck for good and the engine unlocks for it. Only a
+// file's lock cannot be undone from outside: its holder's call fails, and it runs until it has let go.
 
 // maxRescue is how many scheduling points a dead goroutine gets to let go of its locks.
 const maxRescue = 10_000
@@ -84,6 +85,9 @@ func (e *Engine) Acquired(g *rt.G, lock unsafe.Pointer, mode rt.LockMode) {
 // Released implements rt.Engine.
 func (e *Engine) Released(g *rt.G, lock unsafe.Pointer) {
 	t := taskOf(g)
+	if t.Dead && t.inFileCall() {
+		t.stuck = true
+	}
 	if !e.dropHold(t, lock) { // one goroutine may unlock what another locked
 		for _, holder := range e.holders {
 			if e.dropHold(holder, lock) {
@@ -91,7 +95,7 @@ func (e *Engine) Released(g *rt.G, lock unsafe.Pointer) {
 			}
 		}
 	}
-	if t.rescued && e.wantedHold(t) < 0 {
+	if t.stuck || t.rescued && e.wantedHold(t) < 0 {
 		if t.rescued = false; t.restrained() {
 			e.runtime.Yield()
 		}
@@ -121,6 +125,10 @@ func (e *Engine) dropHolds(t *task) {
 	last := e.holders[len(e.holders)-1]
 	e.holders[t.holderIndex], last.holderIndex = last, t.holderIndex
 	e.holders = e.holders[:len(e.holders)-1]
+}
+
+func (t *task) inFileCall() bool {
+	return len(t.holds) > 0 && t.holds[len(t.holds)-1].mode == rt.FileLock
 }
 
 func (t *task) holding(lock unsafe.Pointer) int {
@@ -159,16 +167,17 @@ func (e *Engine) rescueHolder(t *task, wanted hold) {
 	if !t.rescued {
 		t.rescued, e.lockNews = true, true // what it waits for is now wanted too
 	}
+	if wanted.mode == rt.FileLock {
+		t.stuck = false
+	}
 	switch {
 	case t.stuck:
 		e.unlockFor(t, wanted)
 	case t.state == held:
 		e.release(t)
 	case !t.Dead || t.state != blocked || t.wants != nil:
-	case t.thread.Waiting():
+	case wanted.mode == rt.FileLock && t.thread.Waiting():
 		t.thread.Interrupt()
-	case t.waitsOn == "sleep":
-		t.Wake()
 	default:
 		t.stuck = true
 		e.unlockFor(t, wanted)

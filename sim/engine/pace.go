@@ -95,7 +95,7 @@ func (e *Engine) advance(limit int64) bool {
 		e.moveTo(next)
 	}
 	fired := e.timeline.FireDue()
-	e.fired += fired
+	e.fired, e.rounds = e.fired+fired, 0
 	if e.burst += fired; e.burst > maxBurst && len(e.nodes) > 1 {
 		e.endBurst()
 	}
@@ -116,7 +116,7 @@ func (e *Engine) moveTo(at int64) {
 }
 
 func (e *Engine) timedOut(limit time.Duration) {
-	e.failAll(wire.Timeout, "the test was still running after "+limit.String()+" of simulated time", nil)
+	e.failAll(wire.Timeout, "the test was still running after "+limit.String()+" of simulated time (see --timeout)", nil)
 }
 
 func (e *Engine) endBurst() {
@@ -165,7 +165,7 @@ func (e *Engine) busy() {
 	if e.phase != testing {
 		e.windDown()
 	} else if points > bound {
-		e.failAll(wire.Livelock, "goroutines ran for "+strconv.FormatUint(bound, 10)+" scheduling points without ever all blocking", e.spinner())
+		e.failAll(wire.Livelock, "goroutines ran for "+strconv.FormatUint(bound, 10)+" scheduling points without ever all blocking (see --max-steps)", e.spinner())
 		return
 	}
 	e.rescue()

@@ -35,8 +35,8 @@ type process struct {
 }
 
 func (e *Engine) startProcess(n *node) *process {
-	n.process = &process{node: n, kernel: n.machine.Start(), id: e.processes}
-	e.processes++
+	n.process = &process{node: n, kernel: n.machine.Start(), id: len(e.processes)}
+	e.processes = append(e.processes, n.process)
 	return n.process
 }
 
@@ -182,6 +182,9 @@ func (e *Engine) signalSelf(t *task, signal syscall.Signal) bool {
 
 // ProcessID implements rt.Engine.
 func (e *Engine) ProcessID() int { return e.current.process.id }
+
+// SpawnOn implements rt.Engine.
+func (e *Engine) SpawnOn(process int) { e.adopter = e.processes[process] }
 
 // Resolve returns the address of a node's name, for the hooks in package net.
 func Resolve(name string) ([4]byte, bool) { return running.kernel.Resolve(name) }

@@ -112,6 +112,9 @@ func (e *Engine) Next(g *rt.G, why rt.Reason) *rt.G {
 		}
 	}
 	e.unchecked = e.unchecked || !t.checks
+	if t == e.workload {
+		e.rounds = 0
+	}
 	if t.rescued {
 		e.rescuedYields(t, why)
 	}
@@ -184,7 +187,7 @@ func (e *Engine) release(t *task) {
 
 func (e *Engine) rankOf(t *task) uint64 {
 	switch {
-	case t == e.checker:
+	case t.checks:
 		return 0
 	case e.policy.picking == uniform || e.fair:
 		return e.lastRank + uint64(t.schedule.Exponential(rankRange))
@@ -218,7 +221,7 @@ func (e *Engine) setLimit(t *task) {
 		limit = 0
 	case t.unpreemptible:
 		limit = max(limit, e.counter.Points+longQuantum)
-	case e.policy.preemptEvery != 0 && t != e.checker:
+	case e.policy.preemptEvery != 0 && !t.checks:
 		if t.budget == 0 {
 			t.budget = 1 + t.schedule.Exponential(e.policy.preemptEvery)
 		}

@@ -22,6 +22,8 @@ type tasks struct {
 	// next is the origin of the goroutine that the engine itself is starting, and spawned that goroutine.
 	next    *origin
 	spawned *task
+	// adopter is the process of the next goroutine, if not its parent's.
+	adopter *process
 	created int
 	// names counts the uses of each name given to a goroutine.
 	names map[string]int
@@ -178,7 +180,11 @@ func (e *Engine) Spawned() *rt.G {
 		e.spawned = e.newTask(*e.next)
 		return &e.spawned.G
 	}
-	return &e.newTask(e.current.childOrigin()).G
+	o := e.current.childOrigin()
+	if e.adopter != nil {
+		o.process, e.adopter = e.adopter, nil
+	}
+	return &e.newTask(o).G
 }
 
 // spawn starts a goroutine on the engine's behalf. The caller is muted or between turns.

@@ -18,7 +18,10 @@ type tested struct {
 }
 
 // said is a message to a testing.T, with its format if it had one.
-type said struct{ format, message string }
+type said struct {
+	format, message string
+	reported        bool
+}
 
 // Serve announces the binary's tests, and returns the name of the one to run in a process of its own.
 func Serve(tests []string) string {
@@ -63,7 +66,7 @@ func Logged(message string) {
 	if s.message != "" {
 		s.format = ""
 	}
-	s.message = message
+	s.message, s.reported = message, false
 }
 
 // TestFailing is called before a test is marked as failed. The run goes on, so that its output is whole.
@@ -77,14 +80,20 @@ func TestFailing(name string) {
 	if sub, ok := strings.CutPrefix(name, running.request.Test+"/"); ok {
 		message = sub + ": " + message
 	}
-	running.logFailure(wire.TestFailed, t.said.format, message, t)
+	if !t.said.reported { // marking a subtest marks its parents too
+		t.said.reported = true
+		running.logFailure(wire.TestFailed, t.said.format, message, t)
+	}
 }
 
 // TestSkipping is called before a test is marked as skipped.
 func TestSkipping(name string) {
-	if e := running; within(e.request.Test, name) && !e.skipped {
-		t := e.enter()
-		defer t.leave()
+	e := running
+	t := e.enter()
+	defer t.leave()
+	if !within(e.request.Test, name) {
+		e.note("skipped: " + name)
+	} else if !e.skipped {
 		e.skipped = true
 		e.log.Skip(strings.TrimSpace(t.said.message))
 	}
@@ -102,7 +111,7 @@ func (e *Engine) testExits(t *task, status int) {
 		e.logFailure(wire.Exit, "", "os.Exit("+strconv.Itoa(status)+") was called before the test had finished", t)
 		e.endEarly()
 		return
-	case status != 0:
+	case status != 0 && !e.failed:
 		e.logFailure(wire.Exit, "", "the test binary exited with status "+strconv.Itoa(status), t)
 	case !e.started && !e.skipped:
 		e.giveUp("no test is named " + e.request.Test)

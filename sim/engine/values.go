@@ -91,7 +91,7 @@ func (a *api) Buggify(name string) bool {
 }
 
 func (e *Engine) checkMayDraw(t *task, function string) {
-	if t == e.checker {
+	if t.checks {
 		e.misuse(t, function+" was called from an invariant, which must make no draws")
 	}
 	// A loop that draws until it gets some value must count as running.

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -34,10 +35,11 @@ const (
 
 type verdict struct {
 	phase phase
-	// failed is set once a failure is logged. Only an invariant may add another: anything else is
-	// likely to follow from the first.
-	failed   bool
-	windings int
+	// failed is set once a failure is logged, and surprised once that was not an expected one. Only an
+	// invariant may add another after that: anything else is likely to follow from it.
+	failed, surprised bool
+	expected          []string
+	windings          int
 	// progress is what the CPU timer last saw, for ticks signals in a row.
 	progress uint64
 	ticks    int
@@ -73,13 +75,14 @@ func (e *Engine) logStack(t *task, name string) {
 
 // logFailure logs the run's failure, unless it has one, and tells which.
 func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) bool {
-	if e.failed && kind != wire.Invariant {
+	if e.surprised && kind != wire.Invariant {
 		return false
 	}
 	if !e.failed {
 		e.recordGaps()
 	}
 	e.failed = true
+	e.surprised = e.surprised || !slices.ContainsFunc(e.expected, func(text string) bool { return strings.Contains(message, text) })
 	node := ""
 	if guilty != nil {
 		node = guilty.process.node.name
@@ -203,7 +206,7 @@ func (e *Engine) Died(g *rt.G, cause rt.Cause, message string) {
 	if cause == rt.SecondThread {
 		e.giveUp("engine error: the program started a second thread, which the simulation cannot follow")
 	}
-	if !e.failed {
+	if !e.surprised {
 		e.log.Failure([...]wire.Kind{rt.Fatal: wire.Panic, rt.OutOfMemory: wire.Memory, rt.Hung: wire.Hang}[cause], "", message)
 		if g != nil {
 			t := taskOf(g)

@@ -24,8 +24,8 @@ type world struct {
 	// workload is the goroutine that called explorer.Test, and over is set when that has returned.
 	workload *task
 	over     bool
-	// processes counts those started, and booting holds those that are not up yet.
-	processes int
+	// processes holds all that have been started, and booting those that are not up yet.
+	processes []*process
 	booting   []*process
 	jobs      []*job
 
@@ -40,6 +40,9 @@ type world struct {
 	// callbacks are due and wait for caller, which runs them one by one.
 	callbacks []func()
 	caller    *task
+	// unrun counts those that are not due yet, and anchor is the time that new ones count from.
+	unrun                 int
+	anchor, anchorInstant int64
 
 	invariantState
 }
@@ -55,7 +58,7 @@ func (a *api) Begin(test string, expect []string) bool {
 	if e.workload != nil {
 		e.giveUp(test + " calls explorer.Test twice: give each workload a test or subtest of its own")
 	}
-	e.workload = t
+	e.workload, e.expected = t, expect
 	return true
 }
 
@@ -70,6 +73,9 @@ func (a *api) End() {
 	}
 	e.logUnjoined()
 	e.noteUnusedSteps()
+	if e.unrun > 0 {
+		e.note("the workload ended before a callback of World.Schedule was due")
+	}
 	e.checkLast(t)
 	e.over = true
 }
@@ -85,7 +91,7 @@ func (e *Engine) settled() bool {
 	if len(e.lookers) > 0 {
 		return e.lookers.wakeAll()
 	}
-	if e.unchecked && e.startCheck(false) {
+	if e.leaveBlockedCheck() || e.unchecked && e.startCheck(false) {
 		return true
 	}
 	return len(e.settlers) > 0 && e.settlers.wakeAll()
@@ -167,7 +173,13 @@ func (a *api) Schedule(delay time.Duration, label string, f func()) {
 	e, t := a.enter()
 	defer t.leave()
 	e.trace.Event("event_scheduled", "", trace.Text("label", label), trace.Duration("delay", int64(delay)))
-	e.timeline.After(int64(delay), func() {
+	// Callbacks scheduled in one go count from one moment, whatever reads the clock between them.
+	if e.anchorInstant != e.instants+1 || e.timeline.Now-e.anchor > int64(time.Microsecond) {
+		e.anchor, e.anchorInstant = e.timeline.Now, e.instants+1
+	}
+	e.unrun++
+	e.timeline.After(max(0, int64(delay)-(e.timeline.Now-e.anchor)), func() {
+		e.unrun--
 		e.callbacks = append(e.callbacks, func() {
 			e.caller.Quiet++
 			e.trace.Event("event_started", "", trace.Text("label", label))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seedsweep/seedsweep/explorer/worker"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -35,7 +36,12 @@ func TestTracesRepeatInFreshProcesses(t *testing.T) {
 }
 
 func TestScriptRepeatsItsRun(t *testing.T) {
-	w := start(t, compile(t, "nodes"))
+	for _, name := range []string{"nodes", "disks"} {
+		t.Run(name, func(t *testing.T) { scriptRepeats(t, start(t, compile(t, name))) })
+	}
+}
+
+func scriptRepeats(t *testing.T, w *worker.Worker) {
 	kinds := map[wire.StepKind]bool{}
 	for seed := range uint64(200) {
 		request := requestFor("TestEverything", 1)
@@ -115,6 +121,9 @@ func TestWhatARunReports(t *testing.T) {
 		{"world", "TestTasks", "task bomb panicked, and Join returned"},
 		{"world", "TestUnjoinedPanic", "unobserved_task_panic"},
 		{"world", "TestTasks/none", "no test is named"},
+		{"verdicts", "TestFirstErrorCounts", "{name first %d}"},
+		{"verdicts", "TestLiteralNamesAFailure", "{name got}"},
+		{"healthy", "TestSkippedSubtest", "skipped: TestSkippedSubtest/sub"},
 		{"verdicts", "TestUnwatchedTickerHidesNoDeadlock", "select (no cases)"},
 	} {
 		request := requestFor(c.test, 1)

@@ -62,6 +62,7 @@ func runtimePatches() []patch {
 			first("goyield", "if getg().sim != nil { return }"),
 			within("casgstatus", "if !gp.tracking {", "if true {"),
 			first("chansend1 chanrecv1 chanrecv2 closechan selectgo selectnbsend selectnbrecv reflect_chansend reflect_chanrecv", "simChannelPoint()"),
+			first("chanlen", "simPoint()"),
 			within("waitq.dequeue", "if sgp.isSelect {", "if simDead(sgp.g) { continue }; $0"),
 			within("notifyListNotifyOne", "readyWithTime(s, 4)", "dead := simDead(s.g); $0; if dead { notifyListNotifyOne(l) }"),
 			within("poll_runtime_Semacquire sync_runtime_Semacquire", "waitReasonSemacquire", "waitReasonIOWait"),
@@ -160,6 +161,12 @@ func libraryPatches() []patch {
 		{"internal/sync", []hook{adds("hasher.go"), everywhere("hashtriemap.go", "mapType.Hasher", "simHasher(mapType)")}},
 		{"hash/maphash", []hook{adds("hasher.go"), everywhere("*.go", "(*abi.MapType)(unsafe.Pointer(mTyp)).Hasher", "simHasher((*abi.MapType)(unsafe.Pointer(mTyp)))")}},
 		{"unique", []hook{adds("links.go"), first("Make canonMap.cleanup", muted)}},
+		{"context", []hook{
+			adds("links.go"),
+			field("afterFuncCtx", "process int"),
+			within("AfterFunc", "&afterFuncCtx{", "$0 process: simProcessID(),"),
+			within("afterFuncCtx.cancel", "go a.f()", "simSpawnOn(a.process); $0"),
+		}},
 		{"time", []hook{adds("links.go"), first("Now Since Until", "simClockRead()")}},
 
 		{"syscall", []hook{
@@ -219,6 +226,7 @@ func libraryPatches() []patch {
 			first("tRunner", "simStarted(t)"),
 			within("tRunner", "\tt.Fail()", "simPanicking = true; $0; simPanicking = false"),
 			first("common.Errorf common.Fatalf", "simFormatting(format)"),
+			first("common.Error common.Fatal", "simSaying(args)"),
 			first("common.log", "simLogged(s)"),
 			first("common.Fail", "c.simFailing()"),
 			first("common.SkipNow", "c.simSkipping()"),

@@ -70,6 +70,8 @@ type Engine interface {
 	// ProcessID tells whose state the current goroutine should see: each life of each node has its own
 	// environment, signal handlers and pooled HTTP connections.
 	ProcessID() int
+	// SpawnOn makes the next goroutine that is started belong to a process.
+	SpawnOn(process int)
 	// Finalize runs finalizers and cleanups in order, on a new goroutine.
 	Finalize(calls []Finalizer)
 	// Print takes what print and println write.

@@ -294,3 +294,11 @@ func TestHostDescriptorsAreHidden(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSkippedSubtest(t *testing.T) { t.Run("sub", func(t *testing.T) { t.Skip() }) }
+
+func TestTimeZones(t *testing.T) {
+	if _, err := time.LoadLocation("Europe/Lisbon"); err != nil {
+		t.Error(err)
+	}
+}

@@ -147,7 +147,7 @@ func TestDeadHolderLetsGo(t *testing.T) {
 		acking.Lock()
 		sim.Always(time.Since(start) < 10*time.Millisecond, "the dead delay nobody")
 		time.Sleep(time.Minute)
-		equal([3]bool{finished, ranOn, len(ack) > 0}, [3]bool{true, false, false})
+		equal([3]bool{finished, ranOn, len(ack) > 0}, [3]bool{})
 	})
 }
 
@@ -177,4 +177,17 @@ type slowWriter struct{}
 func (slowWriter) Write(p []byte) (int, error) {
 	time.Sleep(5 * time.Millisecond)
 	return io.Discard.Write(p)
+}
+
+func TestCallbackDiesWithItsNode(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		shared, cancel := context.WithCancel(context.Background())
+		ran := ""
+		register := func(context.Context) { context.AfterFunc(shared, func() { ran += must(os.Hostname()) }) }
+		w.Node("dead", register).Crash()
+		w.Node("live", register)
+		cancel()
+		time.Sleep(time.Second)
+		equal(ran, "live")
+	})
 }

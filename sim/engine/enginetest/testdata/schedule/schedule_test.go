@@ -123,6 +123,10 @@ func TestSpinsEnd(t *testing.T) {
 		}
 		time.Sleep(time.Second)
 	}
+	c := make(chan int, 1)
+	go func() { c <- 1 }()
+	for len(c) == 0 {
+	}
 	for start := time.Now(); time.Since(start) < time.Minute; {
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -144,3 +145,6 @@ func TestLeak(t *testing.T) {
 }
 
 func TestLeaksAreOptIn(t *testing.T) { go leak() }
+
+// want test got 7
+func TestLiteralNamesAFailure(t *testing.T) { t.Fatal(strings.Repeat("x", 9), "got", 7) }

@@ -45,6 +45,7 @@ func TestScheduleAndTick(t *testing.T) {
 		trace, order := w.Trace(), ""
 		var mu sync.Mutex
 		for i, delay := range []time.Duration{2, 1, 1} {
+			time.Now()
 			w.Schedule(delay*time.Second, fmt.Sprint(i), func() {
 				order += fmt.Sprint(i)
 				mu.Lock()
@@ -283,5 +284,40 @@ func TestFailsBetweenActions(t *testing.T) {
 		if os.Getenv("RETURN") == "" {
 			time.Sleep(time.Second)
 		}
+	})
+}
+
+// want panic boom
+func TestExpectedFailureHidesNoOther(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		t.Error("known")
+		bomb()
+	}, explorer.Expect("known"))
+}
+
+// want invariant free: true
+func TestBlockedInvariantStopsNoOther(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		gate, bad := make(chan int), false
+		w.Invariant("blocked", func() error { <-gate; return nil })
+		w.Invariant("free", func() error { return errorIf(bad, bad) })
+		time.AfterFunc(time.Minute, func() { close(gate) })
+		for _, bad = range []bool{false, true, false} {
+			time.Sleep(time.Second)
+		}
+	})
+}
+
+func TestInvariantThatAsksAGoroutine(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		answers, asked := make(chan int), 0
+		go func() {
+			for {
+				answers <- 1
+			}
+		}()
+		w.Invariant("asks", func() error { asked += <-answers; return nil })
+		time.Sleep(time.Second)
+		sim.Always(asked > 0 && asked < 100, "asked a few times", asked)
 	})
 }
