@@ -35,7 +35,7 @@ func TestKnownHidesNothing(t *testing.T) {
 		if sim.Int("n", 0, 9) == 9 {
 			problem = "new problem"
 		}
-		t.Error(problem)
+		t.Errorf("%s", problem)
 	}, explorer.Expect("known"))
 }
 
