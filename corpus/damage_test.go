@@ -38,3 +38,15 @@ func TestMistakesInDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseAndKnownLinesSurvive(t *testing.T) {
+	for _, link := range []string{"https://example.com/bugs?id=1#c2", "see the wiki", `"`} {
+		want := &Reproducer{Package: "p", Test: "T", Noise: wire.Recipe{{}}, Settings: impliedSettings, Known: link, Plain: wire.PlainSchedule | wire.PlainDelays, Exceptions: []wire.Step{
+			{Kind: wire.Delay, Name: "a", Targets: []string{"b"}, For: 5e6, Values: []wire.Value{{Name: "packet", Value: 3}}},
+			{Kind: wire.Switch, Name: "a#2.1", Targets: []string{"for"}, Values: []wire.Value{{Name: "point", Value: 3}, {Name: "stop", Value: 1}}},
+		}}
+		if got, err := ParseReproducer(want.Format()); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v from\n%s", got, err, want.Format())
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -70,7 +71,13 @@ type parser struct {
 	now time.Duration
 }
 
+// knownLine has a bare link, in which "#" starts no comment.
+var knownLine = regexp.MustCompile(`^[\s\x{feff}]*known\s+([^\s"#]\S*)\s*(\s#.*)?$`)
+
 func (p *parser) line(text string) error {
+	if match := knownLine.FindStringSubmatch(text); match != nil {
+		text = "known " + strconv.Quote(match[1])
+	}
 	l, err := split(text)
 	switch {
 	case err != nil && !p.started:
@@ -80,6 +87,10 @@ func (p *parser) line(text string) error {
 	case !p.started:
 		p.started = true
 		err = parseVersion(&l)
+	case l.take("switch"):
+		err = p.exception(&l, wire.Switch)
+	case l.take("delay"):
+		err = p.exception(&l, wire.Delay)
 	case l.take("damage"):
 		err = p.damage(&l)
 	case l.take(manualKeyword):
@@ -137,6 +148,12 @@ func (p *parser) header(l *line) error {
 		err = eachPair(l, func(name, value string) error { return applySetting(&p.Settings, name, value) })
 	case "env":
 		err = eachPair(l, p.addEnv)
+	case "plain":
+		err = p.plain(l)
+	case "known":
+		if p.Known, err = l.word("a link to the bug's report"); err == nil && p.Known == "" {
+			err = errors.New("the link is empty")
+		}
 	case "steps":
 		if p.Seeded = l.take("seeded"); !p.Seeded {
 			err = errors.New(`only "seeded" may follow "steps"`)
@@ -144,7 +161,7 @@ func (p *parser) header(l *line) error {
 	case "do", "fault", "wait":
 		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
 	default:
-		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, draw, damage", clip(keyword))
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, plain, known, draw, damage, switch, delay", clip(keyword))
 	}
 	return err
 }

@@ -36,6 +36,9 @@ type Record struct {
 	NeedsStall bool
 	// StepsBefore and Steps count actions and faults before and after shrinking, which took ShrinkRuns.
 	StepsBefore, Steps, ShrinkRuns int
+	// MetWhile is the id of another failure, if this one was met only while shrinking that. It then has no
+	// recipe of its own: Recipe is the noise of its reproducer.
+	MetWhile string
 }
 
 // A Build identifies a test binary. A recipe is sure to replay only on the build that it came from.
@@ -69,6 +72,7 @@ type storedRecord struct {
 	StepsBefore int               `json:"steps_before"`
 	Steps       int               `json:"steps"`
 	ShrinkRuns  int               `json:"shrink_runs"`
+	MetWhile    string            `json:"met_while,omitempty"`
 	Stacks      []storedStack     `json:"stacks,omitempty"`
 }
 
@@ -92,7 +96,7 @@ func encodeRecord(r Record) ([]byte, error) {
 		Expected: r.Expected, Count: r.Count, FirstRun: r.FirstRun,
 		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
 		Env: each(r.Env, func(s string) text { return text(s) }), Build: r.Build, NeedsStall: r.NeedsStall,
-		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns,
+		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns, MetWhile: r.MetWhile,
 		Stacks: each(r.Stacks, func(s wire.Stack) storedStack {
 			frames := each(s.Frames, func(f wire.Frame) storedFrame {
 				return storedFrame{Function: f.Function, File: f.File, Line: f.Line}
@@ -128,7 +132,7 @@ func decodeRecord(data []byte) (Record, error) {
 		Expected: s.Expected, Count: s.Count, FirstRun: s.FirstRun,
 		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
 		Env: each(s.Env, func(t text) string { return string(t) }), Build: s.Build, NeedsStall: s.NeedsStall,
-		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns,
+		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns, MetWhile: s.MetWhile,
 		Stacks: each(s.Stacks, func(s storedStack) wire.Stack {
 			frames := each(s.Frames, func(f storedFrame) wire.Frame {
 				return wire.Frame{Function: f.Function, File: f.File, Line: f.Line}

@@ -30,6 +30,11 @@ type Reproducer struct {
 	Seeded bool
 	// Script loses its notes and the ranges of its values in a file: the engine reads neither.
 	Script []wire.Step
+	// Plain and Exceptions say what has been taken out of the noise.
+	Plain      wire.Plainness
+	Exceptions []wire.Step
+	// Known, if not empty, is a link to the report of a bug that has yet to be fixed.
+	Known string
 }
 
 // A Rate says that Failed of Runs runs failed. The zero Rate was not measured.
@@ -41,7 +46,23 @@ func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Runs)
 
 // Request returns the request that runs the reproducer. The worker must have been started with Env.
 func (r *Reproducer) Request() wire.Request {
-	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script}
+	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script, Plain: r.Plain, Exceptions: r.Exceptions}
+}
+
+// Under returns the request that runs the reproducer's steps under another seed's noise, whole.
+func (r *Reproducer) Under(seed uint64) wire.Request {
+	request := r.Request()
+	request.Recipe, request.Plain, request.Exceptions = wire.Recipe{{Seed: seed}}, 0, nil
+	return request
+}
+
+// Steps returns the reproducer's lines below its header.
+func (r *Reproducer) Steps() string {
+	text := FormatScript(r.Script)
+	for _, step := range r.Exceptions {
+		text += formatException(step) + "\n"
+	}
+	return text
 }
 
 // Format returns the text that ParseReproducer reads.
@@ -72,8 +93,14 @@ func (r *Reproducer) Format() string {
 	if r.Seeded {
 		line("steps", "seeded")
 	}
-	if len(r.Script) > 0 {
-		b.WriteString("\n" + FormatScript(r.Script))
+	if r.Plain != 0 {
+		line("plain", formatPlain(r.Plain))
+	}
+	if r.Known != "" {
+		line("known", quoteLink(r.Known))
+	}
+	if steps := r.Steps(); steps != "" {
+		b.WriteString("\n" + steps)
 	}
 	return b.String()
 }
@@ -128,6 +155,10 @@ func formatStep(step wire.Step) string {
 	if step.Kind == wire.Action || step.Kind == wire.Fault {
 		words = append(words, quote(step.Name))
 	}
+	return strings.Join(withArguments(words, step), " ")
+}
+
+func withArguments(words []string, step wire.Step) []string {
 	for _, target := range step.Targets {
 		if target == "for" {
 			words = append(words, `"for"`)
@@ -141,7 +172,7 @@ func formatStep(step wire.Step) string {
 	for _, v := range step.Values {
 		words = append(words, fmt.Sprintf("%s=%d", quote(v.Name), v.Value))
 	}
-	return strings.Join(withNote(words, step.Note), " ")
+	return withNote(words, step.Note)
 }
 
 func withNote(words []string, note string) []string {

@@ -72,13 +72,52 @@ func (s Store) SaveRecord(r Record) error {
 	return WriteFile(path, data)
 }
 
-// SaveReproducer writes the failure's reproducer. It refuses one that could not be read back.
+// SaveReproducer writes the failure's reproducer.
 func (s Store) SaveReproducer(r Record, reproducer *Reproducer) error {
-	path, text := s.ReproducerPath(r), reproducer.Format()
+	return WriteReproducer(s.ReproducerPath(r), reproducer)
+}
+
+// WriteReproducer writes a reproducer file. It refuses one that could not be read back.
+func WriteReproducer(path string, reproducer *Reproducer) error {
+	text := reproducer.Format()
 	if _, err := ParseReproducer(text); err != nil {
 		return inFile(path, err)
 	}
 	return WriteFile(path, []byte(text))
+}
+
+// MaxVariants is how many more reproducers a failure may have, besides its first.
+const MaxVariants = 2
+
+// VariantPath returns where the failure's nth further reproducer is, or would be, counting from 0.
+func (s Store) VariantPath(r Record, n int) string { return s.path(r, variantSuffix(n)) }
+
+func variantSuffix(n int) string { return fmt.Sprintf("-%d%s", n+2, reproducerSuffix) }
+
+// SaveVariants replaces the failure's further reproducers.
+func (s Store) SaveVariants(r Record, variants []*Reproducer) (err error) {
+	for n := 0; n < MaxVariants && err == nil; n++ {
+		if path := s.VariantPath(r, n); n < len(variants) {
+			err = WriteReproducer(path, variants[n])
+		} else if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+	}
+	return err
+}
+
+// Variants reads the failure's further reproducers.
+func (s Store) Variants(r Record) (variants []*Reproducer, _ error) {
+	for n := range MaxVariants {
+		variant, err := ReadReproducer(s.VariantPath(r, n))
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		variants = append(variants, variant)
+	}
+	return variants, nil
 }
 
 // SaveTrace writes the trace of the run that the failure's recipe replays.
@@ -135,7 +174,7 @@ func (s Store) Remove(id string) (string, error) {
 		return "", err
 	}
 	// The record goes last, so that a removal that fails half-way can be repeated.
-	for _, suffix := range []string{traceSuffix, reproducerSuffix, recordSuffix} {
+	for _, suffix := range []string{traceSuffix, variantSuffix(0), variantSuffix(1), reproducerSuffix, recordSuffix} {
 		file := strings.TrimSuffix(path, recordSuffix) + suffix
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", inFile(file, err)

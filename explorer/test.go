@@ -25,7 +25,8 @@ import (
 // Test runs a workload in the simulation.
 //
 // Under the explore command that is one run. Under plain go test, Test builds the package's tests again
-// for the simulation, with the go command on PATH, and sweeps the calling test over the seeds 0..100
+// for the simulation, with the go command on PATH, replays the reproducers kept under
+// testdata/seedsweep, and sweeps the calling test over the seeds 0..100
 // (see [Seeds]). It fails t with each distinct failure and the command that replays it, and writes nothing
 // into the package's folder. Where the simulation does not run, it skips.
 //

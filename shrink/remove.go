@@ -1,8 +1,10 @@
 package shrink
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
@@ -103,3 +105,24 @@ func identity(step wire.Step) string {
 	}
 	return fmt.Sprintf("%d %d %q", step.Kind, step.Depth, names)
 }
+
+// replaceWithWait is for the last action of a lane, whose only use may be to keep Repeat from returning
+// before a fault or a timer has had its turn.
+func replaceWithWait(script []wire.Step) (candidates [][]wire.Step) {
+	seen := map[string]bool{}
+	for i, step := range slices.Backward(script) {
+		if step.Kind == wire.Action && step.Depth == 0 && !seen[step.Lane] {
+			seen[step.Lane] = true
+			if step.At == 0 {
+				continue
+			}
+			rest := without(script, func(j int) bool { return j == i })
+			at, _ := slices.BinarySearchFunc(rest, step.At+waitMargin, func(s wire.Step, at time.Duration) int { return cmp.Compare(s.At, at) })
+			candidates = append(candidates, slices.Insert(rest, at, wire.Step{Kind: wire.Wait, Lane: step.Lane, At: step.At + waitMargin}))
+		}
+	}
+	return candidates
+}
+
+// waitMargin stands for the time that the action took.
+const waitMargin = 10 * time.Millisecond

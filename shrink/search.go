@@ -35,6 +35,8 @@ type search struct {
 
 	runs, limit int
 	lastNoise   Noise
+	// fixedNoise is set if fresh noise is never to be tried.
+	fixedNoise bool
 	// rejected counts the runs of each candidate that have not failed, so that none is paid for twice.
 	rejected map[digest]int
 }
@@ -111,7 +113,7 @@ func (s *search) first(tries int, candidates [][]wire.Step) int {
 			trials = append(trials, Trial{Script: candidates[turn.candidate], Noise: noise})
 		}
 		for i, outcome := range s.run(trials) {
-			if outcome.Fails {
+			if outcome.Fails && !s.noProgress(trials[i].Script, outcome.Executed) {
 				s.best, s.executed = trials[i], outcome.Executed
 				return turns[i].candidate
 			}
@@ -204,4 +206,18 @@ func (s *search) thoroughTries() int {
 }
 
 // quickTries is the old noise, and fair odds under fresh noise.
-func (s *search) quickTries() int { return min(1+int(math.Ceil(1/s.rate)), minTries) }
+// A failure that has never been seen to depend on noise gets the old noise alone.
+func (s *search) quickTries() int {
+	if s.fixedNoise || s.rate == 1 {
+		return 1
+	}
+	return min(1+int(math.Ceil(1/s.rate)), minTries)
+}
+
+// firstTries is for a script that is still long, whose rate says little of its parts'.
+func (s *search) firstTries() int {
+	if allDraws(s.best.Script) {
+		return 2
+	}
+	return minTries
+}

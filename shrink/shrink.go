@@ -63,12 +63,9 @@ var ErrPasses = errors.New("the script to shrink does not fail")
 // single step could be removed from it. With an error, such as the context's, it returns the best script
 // so far; Runs is zero if not even the problem's own script was tried.
 func Shrink(ctx context.Context, p Problem) (Result, error) {
-	s := &search{ctx: ctx, problem: p, best: Trial{Script: p.Script}, limit: p.Budget, rate: 1, rejected: map[digest]int{}}
-	if !s.try(1, p.Script) {
-		if s.runs > 0 {
-			s.err = ErrPasses
-		}
-		return Result{Trial: s.best, Runs: s.runs}, s.err
+	s, err := begin(ctx, p)
+	if err != nil {
+		return Result{Trial: s.best, Runs: s.runs}, err
 	}
 	reserve := 0
 	if p.Budget >= 4*finalSample {
@@ -81,20 +78,30 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	return Result{Trial: s.best, Runs: s.runs, Failed: failed, Sampled: sampled}, s.err
 }
 
+// begin checks that the problem's own script fails.
+func begin(ctx context.Context, p Problem) (*search, error) {
+	s := &search{ctx: ctx, problem: p, best: Trial{Script: p.Script}, limit: p.Budget, rate: 1, rejected: map[digest]int{}}
+	if !s.try(1, p.Script) && s.runs > 0 {
+		return s, ErrPasses
+	}
+	return s, s.err
+}
+
 // runPasses applies the passes, cheap ones first.
 func (s *search) runPasses() {
 	s.keepExecuted()
 	s.removeSteps(1)
 	for len(s.best.Script) > 0 && !s.stopped() {
-		s.removeSteps(minTries)
+		s.removeSteps(s.firstTries())
 		s.estimateRate()
 		s.spaceEvenly()
 		s.removeSteps(s.thoroughTries())
-		lines := len(s.best.Script)
+		lines := size(s.best.Script)
+		s.repeatedly(replaceWithWait)
 		s.removePairs()
 		s.keepExecuted()
 		s.lessenDamage()
-		s.lowerValues()
+		s.shrinkValues()
 		s.estimateRate()
 		s.spaceEvenly()
 		s.advanceFaults()
@@ -104,8 +111,36 @@ func (s *search) runPasses() {
 		s.keepExecuted()
 		// Those passes may have left a step with nothing to do.
 		s.removeSteps(s.quickTries())
-		if len(s.best.Script) == lines {
+		if size(s.best.Script) >= lines {
 			return
 		}
+	}
+}
+
+// size counts a step twice, and any other line once.
+func size(script []wire.Step) int {
+	n := len(script)
+	for _, step := range script {
+		if step.Kind == wire.Action || step.Kind == wire.Fault {
+			n++
+		}
+	}
+	return n
+}
+
+// shrinkValues applies the passes over values until they come to a script that they have had before.
+func (s *search) shrinkValues() {
+	for seen := map[digest]bool{}; !seen[digestOf(s.best.Script)] && !s.stopped(); {
+		seen[digestOf(s.best.Script)] = true
+		s.repeatedly(joinNested)
+		s.lowerValues()
+		s.repeatedly(func([]wire.Step) [][]wire.Step { return removeAnyStretch(s.asDrawn()) })
+		s.repeatedly(removeAndRenumber)
+		s.repeatedly(removeAndAbsorb)
+		s.repeatedly(reorderValues)
+		s.shiftPairs()
+		s.rotateDraws()
+		s.removeSteps(1)
+		s.keepExecuted()
 	}
 }

@@ -83,8 +83,8 @@ func TestResultFailsIsNoLargerAndHasNoSpareStep(t *testing.T) {
 		present := plant(r, script, r.IntN(5))
 		// The sum makes the predicate jagged: removing a step can lose the failure, and another bring it back.
 		sum := func(script []wire.Step) (n int64) {
-			for _, step := range script {
-				n += step.Values[0].Value
+			for _, v := range valuesOf(script) {
+				n += v.Value
 			}
 			return n
 		}
@@ -180,7 +180,7 @@ func TestValuesMoveTowardZero(t *testing.T) {
 		value("free", 70, 5, 99), value("key", 8, 0, 9), value("key", 8, 0, 9), value("no range", 40, 0, 0),
 	}}}
 	got := mustShrink(t, problemOf(script, func(trial Trial) bool {
-		if len(trial.Script) == 0 {
+		if len(trial.Script) == 0 || len(trial.Script[0].Values) < len(script[0].Values) {
 			return false
 		}
 		v := trial.Script[0].Values

@@ -8,23 +8,26 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seedsweep/seedsweep/explorer/build"
+	"github.com/seedsweep/seedsweep/explorer/report"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 )
 
 func (a *app) corpusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "corpus list | show ID | rm ID",
-		Short: "List, show and remove recorded failures",
+		Use:   "corpus list | show ID | keep ID | rm ID",
+		Short: "List, show, keep and remove recorded failures",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("corpus has no command %q; it has list, show and rm", args[0])
+				return fmt.Errorf("corpus has no command %q; it has list, show, keep and rm", args[0])
 			}
-			return errors.New("corpus needs a command: list, show or rm")
+			return errors.New("corpus needs a command: list, show, keep or rm")
 		},
 	}
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the recorded failures", Args: cobra.NoArgs, RunE: a.list},
 		&cobra.Command{Use: "show ID...", Short: "Show failures as their sweep printed them", RunE: eachID(a.show)},
+		a.keepCommand(),
 		&cobra.Command{Use: "rm ID...", Short: "Remove failures with their reproducers and traces", RunE: eachID(a.remove)},
 	)
 	return cmd
@@ -61,6 +64,7 @@ func (a *app) show(id string) error {
 	failure := &sweep.Failure{Record: record, Saved: true}
 	if failure.Reproducer, err = store.Reproducer(record); err == nil {
 		failure.ReproducerPath = store.ReproducerPath(record)
+		failure.Variants, err = store.Variants(record)
 	}
 	a.printer.Recorded(failure)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -75,4 +79,29 @@ func (a *app) remove(id string) error {
 		fmt.Println("removed", id)
 	}
 	return err
+}
+
+func (a *app) keepCommand() *cobra.Command {
+	var known string
+	cmd := &cobra.Command{Use: "keep ID...", Short: "Copy reproducers into their package's testdata, where go test and every sweep replay them"}
+	cmd.Flags().StringVar(&known, "known", "", "`link` to the report of a bug that is not fixed yet, and so should fail nothing")
+	cmd.RunE = eachID(func(id string) error {
+		record, err := a.store().Load(id)
+		if err != nil {
+			return err
+		}
+		_, p, err := build.Locate(cmd.Context(), "", record.Package, build.TagsOf(record.Build), a.log)
+		if err != nil {
+			return err
+		}
+		if !p.Local {
+			return fmt.Errorf("%s is not in your module, so nothing can be kept in it", record.Package)
+		}
+		paths, err := a.store().Keep(record, p.Dir, strings.TrimSpace(known))
+		for _, path := range paths {
+			fmt.Println("kept", report.Plain(path))
+		}
+		return err
+	})
+	return cmd
 }

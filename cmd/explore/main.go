@@ -42,7 +42,7 @@ func main() {
 func run(ctx context.Context, args []string) int {
 	var a app
 	root := a.sweepCommand()
-	root.AddCommand(a.replayCommand(), a.corpusCommand())
+	root.AddCommand(a.replayCommand(), a.shrinkCommand(), a.explainCommand(), a.corpusCommand())
 	root.PersistentFlags().StringVar(&a.corpus, "corpus", corpus.DefaultDir, "`folder` of recorded failures")
 	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "print diagnostics on standard error")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.start() }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -17,8 +18,10 @@ import (
 
 type replayFlags struct {
 	runFlags
-	run              string
-	switches, verify bool
+	run                     string
+	switches, verify, debug bool
+	stopAt                  uint
+	delve                   []string
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -54,6 +57,9 @@ Exit status: 0 the run passed, 1 it failed, 2 could not run or the test skipped 
 	flags.StringVar(&f.run, "run", "", "the `test` that a recipe is of")
 	flags.BoolVar(&f.switches, "switches", false, "also show which goroutine runs when")
 	flags.BoolVar(&f.verify, "verify", false, "run several times and compare")
+	flags.UintVar(&f.stopAt, "stop-at", 0, "stop at this `event` and show every goroutine, or with --debug, break there")
+	flags.BoolVar(&f.debug, "debug", false, "run under Delve, stopped just before the test begins")
+	flags.StringArrayVar(&f.delve, "dlv", nil, "pass this `argument` on to dlv attach, as in --dlv=--headless (repeatable; implies --debug)")
 	f.register(flags)
 	return cmd
 }
@@ -65,6 +71,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay
 	}
 	what := args[0]
 	o := replay.Options{Store: a.store(), Adjust: f.adjust, Env: f.env, Verify: f.verify, Log: a.log, Status: a.bar.Status}
+	o.StopAt, o.Debug, o.DelveArgs = int(min(f.stopAt, math.MaxInt32)), f.debug || len(f.delve) > 0, f.delve
 	if strings.TrimSpace(f.run) != "" {
 		return replayRecipe(ctx, what, f.run, args[1:], o)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -18,9 +17,6 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
-
-// maxWorkers catches a slip of the keyboard before it starts that many processes.
-const maxWorkers = 4096
 
 type sweepFlags struct {
 	runFlags
@@ -47,7 +43,7 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test reall
 	flags.SortFlags = false
 	flags.StringVar(&f.seeds, "seeds", "0..1000", "`seeds` to run: A..B leaves B out; also A..=B, 7 and 1,5,9")
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
-	flags.IntVar(&f.options.Workers, "workers", runtime.GOMAXPROCS(0), "`number` of runs at once; 0 is one at a time, each in a fresh process")
+	registerWorkers(cmd, &f.options.Workers)
 	flags.BoolVar(&f.options.Verify, "verify", false, "run every seed twice and compare")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first unexpected failure")
 	flags.BoolVar(&f.options.NoShrink, "no-shrink", false, "save reproducers as they were recorded")
@@ -61,8 +57,8 @@ func (f *sweepFlags) parse() (pattern *plan.Pattern, err error) {
 	if f.options.Seeds, err = sweep.ParseSeeds(f.seeds); err != nil {
 		return nil, err
 	}
-	if n := f.options.Workers; n < 0 || n > maxWorkers {
-		return nil, fmt.Errorf("bad --workers %d: it must be from 0 to %d", n, maxWorkers)
+	if err := checkWorkers(f.options.Workers); err != nil {
+		return nil, err
 	}
 	if info, err := os.Stat(f.json); err == nil && info.IsDir() {
 		return nil, fmt.Errorf("bad --json: %s is a folder", f.json)

@@ -60,20 +60,29 @@ func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
 	return &Binary{Package: p, Build: identity, file: file}, nil
 }
 
-// One builds the tests of the one package that pattern names in dir.
-func One(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Binary, error) {
+// Locate finds the one package that pattern names in dir.
+func Locate(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Toolchain, *Package, error) {
 	t, err := Find(ctx, dir, tags, log)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	packages, err := t.List(ctx, []string{pattern})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(packages) != 1 {
-		return nil, fmt.Errorf("%s is not one package with tests", pattern)
+		return nil, nil, fmt.Errorf("%s is not one package with tests", pattern)
 	}
-	return t.Compile(ctx, packages[0])
+	return t, packages[0], nil
+}
+
+// One builds the tests of the one package that pattern names in dir.
+func One(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Binary, error) {
+	t, p, err := Locate(ctx, dir, pattern, tags, log)
+	if err != nil {
+		return nil, err
+	}
+	return t.Compile(ctx, p)
 }
 
 // compilerWords drops the lines of go test's output that only name the package.
@@ -85,7 +94,7 @@ func compilerWords(output string) string {
 }
 
 func commitOf(ctx context.Context, p *Package) string {
-	if !p.local {
+	if !p.Local {
 		return ""
 	}
 	out, err := exec.CommandContext(ctx, "git", "-C", p.Dir, "rev-parse", "--verify", "-q", "HEAD").Output()

@@ -31,7 +31,8 @@ type Package struct {
 	// Unreadable is set if a test file does not parse, so that Tests may be incomplete.
 	Unreadable bool
 
-	local bool // in a main module, where the commit means something
+	// Local is set for a package of a main module, which is the user's own.
+	Local bool
 }
 
 // listed is what go list says of a package.
@@ -101,7 +102,7 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 	if l.Standard {
 		p.ModuleDir = strings.TrimSuffix(l.Dir, string(filepath.Separator)+filepath.FromSlash(l.ImportPath))
 	} else if l.Module != nil {
-		p.ModuleDir, p.local = cmp.Or(l.Module.Dir, l.Dir), l.Module.Main
+		p.ModuleDir, p.Local = cmp.Or(l.Module.Dir, l.Dir), l.Module.Main
 	}
 	p.Tests, p.Unreadable = scanTests(l.Dir, slices.Concat(l.TestGoFiles, l.XTestGoFiles))
 	for _, name := range cmp.Or(all[l.ImportPath+".test"], l).Deps {

@@ -2,9 +2,13 @@
 package minimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
+	"math/bits"
+	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/shrink"
@@ -13,7 +17,7 @@ import (
 
 const (
 	// Budgets are in runs. One that hangs, livelocks or runs out of memory takes seconds.
-	defaultBudget = 3000
+	defaultBudget = 4000
 	timeoutBudget = 32
 	costlyBudget  = 6
 	// maxStrays ends a search whose candidates hang, livelock or run out of memory instead of failing.
@@ -40,13 +44,16 @@ type Problem struct {
 	Progress func(steps, runs int)
 }
 
-// A Result is the smallest script that was seen to fail. Script, Noise, Seeded and Rate are the fields
-// of a corpus.Reproducer.
+// A Result is the smallest script that was seen to fail. Most of its fields are those of a
+// corpus.Reproducer.
 type Result struct {
 	Script []wire.Step
 	Noise  wire.Recipe
 	// Seeded tells that no script could be had, so that Noise must draw the steps too.
 	Seeded bool
+	// Plain and Exceptions say what has been taken out of the noise.
+	Plain      wire.Plainness
+	Exceptions []wire.Step
 	// Rate is how often Script failed under fresh noise, if that was measured.
 	Rate corpus.Rate
 	// StepsBefore and Steps count actions and faults.
@@ -62,8 +69,8 @@ var ErrPasses = errors.New("the run to shrink does not fail the same way again")
 // its work. With an error, such as the context's, it still returns the best reproducer so far.
 func Shrink(ctx context.Context, p Problem) (Result, error) {
 	p.Request.Runs, p.Request.Record, p.Request.Trace = 1, true, false
-	steps := countSteps(p.Request.Script)
-	best := Result{Script: p.Request.Script, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
+	steps := CountSteps(p.Request.Script)
+	best := Result{Plain: p.Request.Plain, Exceptions: p.Request.Exceptions, Script: p.Request.Script, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
 	results, err := p.Run(ctx, []wire.Request{p.Request})
 	if err != nil {
 		return best, err
@@ -76,7 +83,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	script := p.Request.Script
 	if !p.Request.Scripted {
 		script = recorded.Script
-		best.StepsBefore, best.Steps = countSteps(script), countSteps(script)
+		best.StepsBefore, best.Steps = CountSteps(script), CountSteps(script)
 		if recorded.Truncated || len(script) > maxLines {
 			return best, nil
 		}
@@ -86,14 +93,29 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		}
 	}
 
-	shrunk, err := shrink.Shrink(ctx, shrink.Problem{Script: script, Run: p.runner(), Budget: max(1, p.budget()-best.Runs), Progress: p.progress})
+	// Noise zero is the request's own, plain or not. Fresh noise is whole.
+	requestOf := func(trial shrink.Trial) wire.Request {
+		request := p.Request
+		if request.Scripted, request.Script, request.Recipe = true, trial.Script, p.noise(trial.Noise); trial.Noise != 0 {
+			request.Plain, request.Exceptions = 0, nil
+		}
+		return request
+	}
+	// The last eighth of the budget is kept for the noise.
+	shrunk, err := shrink.Shrink(ctx, shrink.Problem{Script: script, Run: p.runner(requestOf), Budget: max(1, p.budget()-p.budget()/8-best.Runs), Progress: p.progress})
 	best.Runs += shrunk.Runs
 	if errors.Is(err, shrink.ErrPasses) {
 		return best, nil // the recipe fails where its script does not, so the recipe is the reproducer
 	}
 	if shrunk.Runs > 0 {
-		best.Script, best.Noise, best.Seeded = shrunk.Script, p.noise(shrunk.Noise), false
-		best.Steps, best.Rate = countSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
+		request := requestOf(shrunk.Trial)
+		best.Script, best.Noise, best.Seeded, best.Plain, best.Exceptions = request.Script, request.Recipe, false, request.Plain, request.Exceptions
+		best.Steps, best.Rate = CountSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
+	}
+	for _, part := range []wire.Plainness{wire.PlainDelays, wire.PlainSchedule} {
+		if err == nil && best.Plain&part == 0 && !p.NoShrink && !costly(p.Kind) {
+			err = p.makePlain(ctx, &best, part)
+		}
 	}
 	if errors.Is(err, errTooCostly) {
 		err = nil
@@ -125,7 +147,7 @@ func costly(kind wire.Kind) bool {
 var errTooCostly = errors.New("too many candidates ran into a bound")
 
 // runner returns the function through which the shrinker runs its trials.
-func (p Problem) runner() func(context.Context, []shrink.Trial) ([]shrink.Outcome, error) {
+func (p Problem) runner(requestOf func(shrink.Trial) wire.Request) func(context.Context, []shrink.Trial) ([]shrink.Outcome, error) {
 	strays := 0
 	return func(ctx context.Context, trials []shrink.Trial) ([]shrink.Outcome, error) {
 		if strays >= maxStrays {
@@ -133,8 +155,7 @@ func (p Problem) runner() func(context.Context, []shrink.Trial) ([]shrink.Outcom
 		}
 		requests := make([]wire.Request, len(trials))
 		for i, trial := range trials {
-			requests[i] = p.Request
-			requests[i].Scripted, requests[i].Script, requests[i].Recipe = true, trial.Script, p.noise(trial.Noise)
+			requests[i] = requestOf(trial)
 		}
 		results, err := p.Run(ctx, requests)
 		outcomes := make([]shrink.Outcome, len(results))
@@ -162,15 +183,51 @@ func (p Problem) noise(n shrink.Noise) wire.Recipe {
 
 func (p Problem) progress(script []wire.Step, runs int) {
 	if p.Progress != nil {
-		p.Progress(countSteps(script), 1+runs)
+		p.Progress(CountSteps(script), 1+runs)
 	}
 }
 
-func countSteps(script []wire.Step) (n int) {
+// CountSteps counts the actions and faults of a script.
+func CountSteps(script []wire.Step) (n int) {
 	for _, step := range script {
 		if step.Kind == wire.Action || step.Kind == wire.Fault {
 			n++
 		}
 	}
 	return n
+}
+
+// Compare orders results from the best: fewest steps, then fewest lines, then the plainest.
+func Compare(a, b Result) int {
+	noisy := func(r Result) int { return 2 - bits.OnesCount8(uint8(r.Plain)) }
+	if a.Seeded != b.Seeded { // a script is better than none
+		return len(b.Script) - len(a.Script)
+	}
+	return cmp.Or(a.Steps-b.Steps, len(a.Script)-len(b.Script), noisy(a)-noisy(b), len(a.Exceptions)-len(b.Exceptions))
+}
+
+// Includes tells whether r has every action and fault that other has, as often, and the same kinds of
+// damage. It is then most likely the same bug, shrunk less well.
+func (r Result) Includes(other Result) bool {
+	left := ingredients(r.Script)
+	for _, name := range ingredients(other.Script) {
+		i := slices.Index(left, name)
+		if i < 0 {
+			return false
+		}
+		left = slices.Delete(left, i, i+1)
+	}
+	return true
+}
+
+func ingredients(script []wire.Step) (names []string) {
+	for _, step := range script {
+		if step.Kind == wire.Action || step.Kind == wire.Fault {
+			names = append(names, step.Name)
+		}
+		for _, damage := range step.Damage {
+			names = append(names, fmt.Sprint("damage to a directory: ", damage.Kind == "forget"))
+		}
+	}
+	return names
 }

@@ -21,9 +21,15 @@ type Pool struct {
 // New returns a pool of that many workers, whose runs see env. With zero workers it does one run
 // at a time, each in a fresh process.
 func New(binary *build.Binary, env []string, workers int) *Pool {
-	p := binary.Package
-	config := worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env, Fork: workers > 0}
+	config := Config(binary, env)
+	config.Fork = workers > 0
 	return newPool(config, max(1, workers))
+}
+
+// Config returns what a worker needs to run the binary.
+func Config(binary *build.Binary, env []string) worker.Config {
+	p := binary.Package
+	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env}
 }
 
 func newPool(config worker.Config, size int) *Pool {

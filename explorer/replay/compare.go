@@ -10,8 +10,6 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-const sweepAgain = "One run does not show that the bug is gone: sweep again."
-
 // changes says how the build that a failure was recorded with differs from the present one.
 func changes(then, now corpus.Build) []string {
 	if then.Binary == now.Binary {
@@ -35,7 +33,7 @@ func changes(then, now corpus.Build) []string {
 
 // withChanges adds to an error, such as that a test is gone, the changes that may explain it.
 func withChanges(err error, then, now corpus.Build) error {
-	if remarks := changes(then, now); len(remarks) > 0 {
+	if remarks := changes(then, now); err != nil && len(remarks) > 0 {
 		return fmt.Errorf("%w\n%s", err, strings.Join(remarks, "\n"))
 	}
 	return err
@@ -54,7 +52,7 @@ func (o *Outcome) compare(r corpus.Record, now corpus.Build, env []string) {
 	kind, cut := cause.CutOff(o.Result)
 	var verdict string
 	switch {
-	case r.Kind == wire.Nondeterminism && recurred:
+	case r.Kind == wire.Nondeterminism && recurred, o.Stopped != nil:
 		return
 	case r.Kind == wire.Nondeterminism:
 		verdict = "These runs all agreed, unlike those that were recorded."
@@ -65,7 +63,7 @@ func (o *Outcome) compare(r corpus.Record, now corpus.Build, env []string) {
 	case recurred:
 		verdict = "The recipe now gives another run, which also has failure " + r.ID + "."
 	default:
-		verdict = "The recipe no longer gives failure " + r.ID + ". " + sweepAgain
+		verdict = "The recipe no longer gives failure " + r.ID + ", which does not show that the bug is gone."
 	}
 	o.Remarks = append(o.Remarks, verdict)
 }

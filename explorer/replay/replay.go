@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -29,7 +31,12 @@ type Options struct {
 	Env []string
 	// Verify runs several times, and fails the run if they differ.
 	Verify bool
-	Log    *zap.Logger
+	// StopAt, if above zero, is the event at which the run stops.
+	StopAt int
+	// Debug runs under Delve, which is given DelveArgs too.
+	Debug     bool
+	DelveArgs []string
+	Log       *zap.Logger
 	// Status is told what is taking time.
 	Status func(text string)
 }
@@ -42,10 +49,19 @@ type Outcome struct {
 	Result wire.Result
 	// Remarks are sentences on how the build and the run compare with the recorded ones.
 	Remarks []string
+	// Stopped has every goroutine, if the run was stopped at an event.
+	Stopped *wire.Failure
 }
 
 // Record replays the run in which a sweep met a failure.
 func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
+	if r.MetWhile != "" {
+		reproducer, err := o.Store.Reproducer(r)
+		if err != nil {
+			return Outcome{}, err
+		}
+		return Reproducer(ctx, reproducer, o)
+	}
 	o.Status("building " + r.Package)
 	binary, err := build.One(ctx, "", r.Package, build.TagsOf(r.Build), o.Log)
 	if err != nil {
@@ -60,7 +76,23 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 		return Outcome{}, withChanges(err, r.Build, binary.Build)
 	}
 	outcome.compare(r, binary.Build, env)
-	return outcome, nil
+	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == wire.Nondeterminism {
+		return outcome, nil
+	}
+	// The recipe is lost to the change, but the reproducer may outlive it.
+	reproducer, err := o.Store.Reproducer(r)
+	if errors.Is(err, fs.ErrNotExist) {
+		return outcome, nil
+	} else if err != nil {
+		return Outcome{}, err
+	}
+	retried, fails, err := retry(ctx, binary, reproducer, o)
+	if fails {
+		retried.Remarks = append(outcome.Remarks, retried.Remarks...)
+		return retried, err
+	}
+	outcome.Remarks = append(outcome.Remarks, retried.Remarks...)
+	return outcome, withChanges(err, r.Build, binary.Build)
 }
 
 // Reproducer runs a reproducer's script under its noise.
@@ -74,20 +106,39 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 		return Outcome{}, err
 	}
 	defer binary.Close()
+	outcome, _, err := retry(ctx, binary, r, o)
+	if known {
+		outcome.Remarks = append(changes(record.Build, binary.Build), outcome.Remarks...)
+	}
+	return outcome, err
+}
+
+// retry replays a run of the reproducer that has its failure, if there is one, and tells whether there was.
+func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (Outcome, bool, error) {
+	env := mergeEnv(r.Env, o.Env)
 	request := r.Request()
 	request.Settings = o.Adjust(request.Settings)
-	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
-	outcome, err := run(ctx, binary, request, mergeEnv(r.Env, o.Env), o)
+	if r.Kind == wire.Nondeterminism {
+		o.Verify = true
+		outcome, err := run(ctx, binary, request, env, o)
+		return outcome, false, err
+	}
+	o.Status("trying the reproducer")
+	workers := pool.New(binary, env, runtime.GOMAXPROCS(0))
+	defer workers.Close()
+	trial, err := sweep.Retry(ctx, workers, r, request.Settings)
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{}, false, err
 	}
-	if known {
-		outcome.Remarks = changes(record.Build, binary.Build)
+	outcome, err := run(ctx, binary, trial.Request, env, o)
+	switch {
+	case trial.Exact || trial.Result.Skipped:
+	case trial.Fails():
+		outcome.Remarks = []string{fmt.Sprintf("The reproducer %v, such as the one above, though not under its own.", trial)}
+	default:
+		outcome.Remarks = []string{fmt.Sprintf("The reproducer's failure did not occur. Under fresh noise: %v.", trial)}
 	}
-	if r.Kind != "" && !slices.ContainsFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name) }) {
-		outcome.Remarks = append(outcome.Remarks, "The failure that the reproducer names did not occur. "+sweepAgain)
-	}
-	return outcome, nil
+	return outcome, trial.Fails(), err
 }
 
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
@@ -153,18 +204,26 @@ func mergeEnv(recorded, given []string) []string {
 
 func run(ctx context.Context, binary *build.Binary, request wire.Request, env []string, o Options) (Outcome, error) {
 	o.Status("running " + request.Test)
-	request.Trace = true
+	request.Trace, request.StopAt = true, o.StopAt
 	outcome := Outcome{Code: binary.Code(), Request: request}
 	p := pool.New(binary, env, 1)
 	defer p.Close()
 	var err error
-	if o.Verify {
+	if o.Debug {
+		o.Status("")
+		outcome.Result, err = debug(ctx, binary, request, env, o.DelveArgs)
+	} else if o.Verify {
 		outcome.Result, err = verify(ctx, outcome.Code, p, request)
 	} else {
 		outcome.Result, err = p.Fresh(ctx, request)
 	}
 	if err == nil && outcome.Result.Error != "" {
 		err = errors.New(outcome.Result.Error)
+	}
+	if i := slices.IndexFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == wire.Stopped }); i >= 0 {
+		outcome.Stopped, outcome.Result.Failures = new(outcome.Result.Failures[i]), outcome.Result.Failures[:i]
+	} else if events := outcome.Result.Events; err == nil && o.StopAt > 0 && (len(events) == 0 || events[len(events)-1].Seq < o.StopAt) {
+		err = fmt.Errorf("the run ends before event %d", o.StopAt)
 	}
 	return outcome, err
 }

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/plan"
+	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -16,6 +18,17 @@ func (p Printer) replayByID(r corpus.Record) string {
 		command += " --corpus " + shellQuote(p.Corpus)
 	}
 	return command
+}
+
+// replayAlone returns a command that needs no record, or "" if there is none.
+func (p Printer) replayAlone(f *sweep.Failure) string {
+	switch {
+	case f.Count > 0:
+		return p.replayByRecipe(f.Record)
+	case f.Kept != "" || f.ReproducerPath != "":
+		return p.Program + " replay " + shellQuote(cmp.Or(f.Kept, f.ReproducerPath))
+	}
+	return ""
 }
 
 // replayByRecipe returns a command that replays a failure with nothing but the source.

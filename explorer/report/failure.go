@@ -30,7 +30,17 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	}
 	what(p.Out, "  "+f.ID+"  "+expected, wire.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
 	block(p.Out, indent+"| ", f.Output)
-	printf(p.Out, "%sin %s, first in run %d, recipe %s\n", indent, runs, f.FirstRun, corpus.FormatRecipe(f.Recipe))
+	switch {
+	case f.MetWhile != "":
+		printf(p.Out, "%smet while shrinking %s; no seed has had it\n", indent, f.MetWhile)
+	case f.Count == 0:
+		printf(p.Out, "%sin the kept reproducer %s; no seed has had it\n", indent, f.Kept)
+	default:
+		printf(p.Out, "%sin %s, first in run %d, recipe %s\n", indent, runs, f.FirstRun, corpus.FormatRecipe(f.Recipe))
+	}
+	if f.Known != "" {
+		printf(p.Out, "%sknown: %s\n", indent, oneLine(f.Known))
+	}
 	if f.NeedsStall {
 		printf(p.Out, "%sneeds a stall: time moved, by up to %v, while a goroutine was runnable; not seen with --stall 0\n", indent, f.Settings.Stall)
 	}
@@ -40,7 +50,9 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 		printf(p.Out, "%s%s %s\n", indent, label, p.replayByID(f.Record))
 		label = "    or:"
 	}
-	printf(p.Out, "%s%s %s\n", indent, label, p.replayByRecipe(f.Record))
+	if command := p.replayAlone(f); command != "" {
+		printf(p.Out, "%s%s %s\n", indent, label, command)
+	}
 }
 
 // what prints a failure's kind, message and stacks, with prefix before the first line.
@@ -111,13 +123,17 @@ func shortFile(file string) string { return path.Join(path.Base(path.Dir(file)),
 
 func (p Printer) reproducer(f *sweep.Failure) {
 	r := f.Reproducer
-	if r == nil || f.Kind == wire.Nondeterminism || len(r.Script) == 0 && f.StepsBefore == 0 && f.ReproducerPath == "" {
+	if r == nil || f.Kind == wire.Nondeterminism || r.Steps() == "" && f.StepsBefore == 0 && f.ReproducerPath == "" || f.Count == 0 && f.Kept != "" {
 		return
 	}
 	var summary string
 	switch {
 	case r.Seeded:
 		summary = "the recipe alone"
+	case len(r.Script) == 0 && len(r.Exceptions) > 0:
+		summary = "no steps; the plain schedule but for these"
+	case len(r.Script) == 0 && r.Plain&wire.PlainSchedule != 0:
+		summary = "no steps, and no preemption"
 	case f.StepsBefore == 0 && len(r.Script) == 0:
 		summary = "no steps, only a schedule"
 	case f.ShrinkRuns == 0:
@@ -129,10 +145,18 @@ func (p Printer) reproducer(f *sweep.Failure) {
 		// With no file to point to, print one that can be saved.
 		printf(p.Out, "%sreproducer (%s):\n", indent, summary)
 		block(p.Out, indent+"  ", firstLines(r.Format(), 2*maxScriptLines))
+		for _, variant := range f.Variants {
+			printf(p.Out, "%sanother way to the same failure:\n", indent)
+			block(p.Out, indent+"  ", firstLines(variant.Format(), 2*maxScriptLines))
+		}
 		return
 	}
 	printf(p.Out, "%sreproducer (%s): %s\n", indent, summary, f.ReproducerPath)
-	block(p.Out, indent+"  ", firstLines(corpus.FormatScript(r.Script), maxScriptLines))
+	block(p.Out, indent+"  ", firstLines(r.Steps(), maxScriptLines))
+	for n, variant := range f.Variants {
+		printf(p.Out, "%sanother way to the same failure: %s\n", indent, corpus.Store{Dir: p.Corpus}.VariantPath(f.Record, n))
+		block(p.Out, indent+"  ", firstLines(variant.Steps(), maxScriptLines))
+	}
 }
 
 // Recorded prints a failure from the corpus.

@@ -36,7 +36,15 @@ type jsonTest struct {
 	Refused          []string         `json:"refused,omitempty"`
 	Notes            []string         `json:"notes,omitempty"`
 	Errors           []string         `json:"errors,omitempty"`
+	Kept             []jsonKept       `json:"kept,omitempty"`
 	Failures         []jsonFailure    `json:"failures"`
+}
+
+type jsonKept struct {
+	Path    string `json:"path"`
+	Known   string `json:"known,omitempty"`
+	Verdict string `json:"verdict"`
+	Fails   bool   `json:"fails"`
 }
 
 type jsonGoal struct {
@@ -59,6 +67,9 @@ type jsonFailure struct {
 	ShrinkRuns  int       `json:"shrink_runs"`
 	Reproducer  string    `json:"reproducer"`
 	Replay      string    `json:"replay"`
+	Variants    []string  `json:"variants,omitempty"`
+	Known       string    `json:"known,omitempty"`
+	MetWhile    string    `json:"met_while,omitempty"`
 }
 
 // JSON returns the report of --json. errs are those of packages that could not run.
@@ -77,6 +88,7 @@ func (p Printer) jsonTest(t *sweep.Test) jsonTest {
 		Runs: t.Runs, Failed: t.Failed, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
 		SimulatedSeconds: t.SimulatedSeconds, Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
+		Kept:   each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),
 		Errors: each(t.Errors, Error), Failures: each(t.Failures, p.jsonFailure),
 	}
 }
@@ -90,11 +102,16 @@ func toJSONGoal(g *sweep.Goal) jsonGoal {
 }
 
 func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
+	var variants []string
+	for n := range f.Variants {
+		variants = append(variants, corpus.Store{Dir: p.Corpus}.VariantPath(f.Record, n))
+	}
 	return jsonFailure{
 		ID: f.ID, Kind: f.Kind, Message: f.Message, Expected: f.Expected,
 		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsStall: f.NeedsStall,
 		StepsBefore: f.StepsBefore, Steps: f.Steps, ShrinkRuns: f.ShrinkRuns,
-		Reproducer: f.ReproducerPath, Replay: p.replayByRecipe(f.Record),
+		Reproducer: f.ReproducerPath, Replay: p.replayAlone(f), Known: f.Known, MetWhile: f.MetWhile,
+		Variants: variants,
 	}
 }
 

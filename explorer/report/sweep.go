@@ -43,6 +43,12 @@ func (p Printer) Test(t *sweep.Test) {
 	for _, goal := range t.Goals {
 		detail("goal", describeGoal(goal))
 	}
+	for _, kept := range t.Regressions {
+		if kept.Known != "" && !kept.Fails {
+			kept.Verdict += "; if it is fixed, remove its known line"
+		}
+		detail("kept", kept.Path+" "+kept.Verdict)
+	}
 	for _, note := range t.Notes {
 		detail("note", note)
 	}

@@ -35,6 +35,12 @@ func (p Printer) Replay(o replay.Outcome, switches bool) {
 		what(p.Out, "FAIL  "+o.Code.ID(o.Request.Test, f)+"  ", o.Code.Focus(f))
 	}
 	switch {
+	case o.Stopped != nil:
+		printf(p.Out, "%s\n", o.Stopped.Message)
+		for _, stack := range o.Stopped.Stacks {
+			stack.Frames = o.Code.Trim(stack.Frames)
+			stacks(p.Out, indent, []wire.Stack{stack})
+		}
 	case len(o.Result.Failures) > 0:
 	case o.Result.Skipped:
 		printf(p.Out, "skip  %s\n", oneLine(cmp.Or(strings.TrimSpace(o.Result.Skip), "no reason given")))
@@ -45,7 +51,7 @@ func (p Printer) Replay(o replay.Outcome, switches bool) {
 		printf(p.Out, "%s\n", remark)
 	}
 	// Where a run was cut off, its fingerprint means nothing.
-	if _, cut := cause.CutOff(o.Result); !cut {
+	if _, cut := cause.CutOff(o.Result); !cut && o.Stopped == nil {
 		printf(p.Out, "fingerprint %016x\n", o.Result.Fingerprint)
 	}
 }

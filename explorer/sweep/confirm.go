@@ -27,7 +27,7 @@ func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, reru
 		return fmt.Errorf("recipe %s: %s", corpus.FormatRecipe(request.Recipe), result.Error)
 	}
 	if rerun != nil && !j.code.Repeats(result, *rerun) {
-		f, err := j.nondeterminism(ctx, request, result, *rerun)
+		f, err := j.nondeterminism(ctx, request, j.Env, result, *rerun)
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, reru
 	j.expect(result)
 	var causes []*Failure
 	for _, failure := range result.Failures {
-		f, err := j.causeOf(ctx, request, result, failure)
+		f, err := j.causeOf(ctx, request, j.Env, result, failure)
 		if err != nil {
 			return err
 		}
@@ -48,6 +48,9 @@ func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, reru
 	j.add(result)
 	for _, f := range causes {
 		f.Count++
+		if f.Count > 1 && len(f.examples) < maxExamples && j.hasFailure(f)(result) {
+			f.examples = append(f.examples, request)
+		}
 		f.stallFree = f.stallFree || result.Stalls == 0
 		if f.trace != nil && !j.looksUnsupported() {
 			// Saved now, it outlives a sweep that is killed. An error recurs in finish, which reports it.
@@ -71,13 +74,14 @@ func (j *job) expect(result wire.Result) {
 }
 
 // causeOf returns the entry that a run's failure counts toward, making one if need be.
-func (j *job) causeOf(ctx context.Context, request wire.Request, result wire.Result, failure wire.Failure) (*Failure, error) {
+func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
 	id := j.code.ID(request.Test, failure)
 	f := j.byID[id]
 	// A known failure must not hide one that has the same cause but that nobody expects.
-	if f == nil || f.Expected && !cause.Expected(failure, j.target.Expect) {
+	// One that only a kept reproducer has had so far gets a recipe from the first seed that has it.
+	if f == nil || f.Expected && !j.expected(failure) || f.Count == 0 && !request.Scripted {
 		var err error
-		if f, err = j.confirm(ctx, request, result, failure); err != nil {
+		if f, err = j.confirm(ctx, request, env, result, failure); err != nil {
 			return nil, err
 		}
 		j.byID[id] = f
@@ -92,10 +96,10 @@ func (j *job) causeOf(ctx context.Context, request wire.Request, result wire.Res
 
 // confirm replays a failing run in a fresh process, and enters the failure, or nondeterminism if it
 // does not repeat.
-func (j *job) confirm(ctx context.Context, request wire.Request, result wire.Result, failure wire.Failure) (*Failure, error) {
+func (j *job) confirm(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
 	j.progress("replaying a failure")
 	request.Trace, request.Record = true, true
-	replay, err := j.pool.Fresh(ctx, request)
+	replay, err := j.poolFor(env).Fresh(ctx, request)
 	if err == nil && replay.Error != "" {
 		err = errors.New(replay.Error)
 	}
@@ -103,28 +107,30 @@ func (j *job) confirm(ctx context.Context, request wire.Request, result wire.Res
 		return nil, fmt.Errorf("replaying %s: %w", corpus.FormatRecipe(request.Recipe), err)
 	}
 	if !j.code.Repeats(result, replay) {
-		return j.nondeterminism(ctx, request, result, replay)
+		return j.nondeterminism(ctx, request, env, result, replay)
 	}
-	return j.enter(request, failure, replay), nil
+	return j.enter(request, env, failure, replay), nil
 }
 
 // nondeterminism returns the test's entry for runs that do not repeat, of which a and b are an example.
-func (j *job) nondeterminism(ctx context.Context, request wire.Request, a, b wire.Result) (*Failure, error) {
+func (j *job) nondeterminism(ctx context.Context, request wire.Request, env []string, a, b wire.Result) (*Failure, error) {
 	if f := j.byID[j.code.ID(request.Test, wire.Failure{Kind: wire.Nondeterminism})]; f != nil {
 		return f, nil
 	}
 	j.progress("comparing runs that differ")
-	first, second, differ, err := Diverge(ctx, j.code, j.pool, j.twin, request)
+	twin := j.poolFor(env).Twin()
+	defer twin.Close()
+	first, second, differ, err := Diverge(ctx, j.code, j.poolFor(env), twin, request)
 	if err != nil {
 		return nil, err
 	}
 	if differ {
-		return j.enter(request, cause.Nondeterminism(first, second), first), nil
+		return j.enter(request, env, cause.Nondeterminism(first, second), first), nil
 	}
 	a.Events, b.Events = nil, nil
 	failure := cause.Nondeterminism(a, b)
 	failure.Message += "\nfurther runs with a trace all agreed, so the first event that differs is not known"
-	return j.enter(request, failure, first), nil
+	return j.enter(request, env, failure, first), nil
 }
 
 // Diverge looks for two traced runs of the request that differ. The first is in a fresh process, and
@@ -149,7 +155,7 @@ func Diverge(ctx context.Context, code cause.Code, p, twin *pool.Pool, request w
 }
 
 // enter makes a traced run the example of its failure's cause. The run is the next to be counted.
-func (j *job) enter(request wire.Request, failure wire.Failure, traced wire.Result) *Failure {
+func (j *job) enter(request wire.Request, env []string, failure wire.Failure, traced wire.Result) *Failure {
 	id := j.code.ID(request.Test, failure)
 	f := j.byID[id]
 	if f == nil {
@@ -160,11 +166,13 @@ func (j *job) enter(request wire.Request, failure wire.Failure, traced wire.Resu
 	f.Record = corpus.Record{
 		ID: id, Package: j.test.Package, Test: request.Test,
 		Kind: failure.Kind, Name: failure.Name, Message: failure.Message, Stacks: j.code.Focus(failure).Stacks,
-		Expected: cause.Expected(failure, j.target.Expect),
+		Expected: j.expected(failure),
 		Count:    f.Count, FirstRun: j.test.Runs + 1,
-		Recipe: request.Recipe, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: j.Env,
+		Recipe: request.Recipe, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: env,
 		Build: j.target.Binary.Build,
 	}
+	request.Trace, request.Record = false, false
+	f.examples, f.Known = []wire.Request{request}, j.known[id]
 	f.trace = append([]wire.Event{}, traced.Events...)
 	if failure.Kind == wire.Exit {
 		f.Output = cause.LastOutput(traced.Events)
@@ -186,7 +194,7 @@ func (j *job) save(f *Failure) (err error) {
 	}
 	if f.Reproducer != nil {
 		if err = j.Store.SaveReproducer(f.Record, f.Reproducer); err == nil {
-			f.ReproducerPath = j.Store.ReproducerPath(f.Record)
+			f.ReproducerPath, err = j.Store.ReproducerPath(f.Record), j.Store.SaveVariants(f.Record, f.Variants)
 		}
 	}
 	recordErr := j.Store.SaveRecord(f.Record)

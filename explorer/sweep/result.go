@@ -40,6 +40,8 @@ type Test struct {
 	Notes   []string
 	// Failures has one entry for each cause, in order of first appearance.
 	Failures []*Failure
+	// Regressions has an entry for each of the test's kept reproducers.
+	Regressions []Regression
 	// Missing holds the texts of explorer.Expect options that no failure had.
 	Missing []string
 	// Stopped says why seeds were left, if any were.
@@ -48,7 +50,7 @@ type Test struct {
 	Errors []error
 }
 
-// Unexpected tells whether the test has a failure that no explorer.Expect names.
+// Unexpected tells whether the test has a failure that no explorer.Expect or known line names.
 func (t *Test) Unexpected() bool {
 	return slices.ContainsFunc(t.Failures, func(f *Failure) bool { return !f.Expected })
 }
@@ -72,10 +74,16 @@ type Failure struct {
 	Output string
 	// Reproducer is nil if the sweep was interrupted before it had one.
 	Reproducer *corpus.Reproducer
+	// Variants are the reproducers of other runs, which ended differently.
+	Variants []*corpus.Reproducer
+	// Kept is the path of a kept reproducer that has the failure, and Known the link of its known line.
+	Kept, Known string
 	// Saved tells that the corpus has the record. ReproducerPath is empty unless it has the reproducer.
 	Saved          bool
 	ReproducerPath string
 
+	// examples are runs that have the failure, the first of them confirmed.
+	examples []wire.Request
 	trace    []wire.Event // until it is saved
 	traceErr error
 	// stallFree tells that some run failed this way without a stall.

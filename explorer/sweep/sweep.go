@@ -41,6 +41,8 @@ type Options struct {
 	// FailFast ends the sweep at its first unexpected failure.
 	FailFast bool
 	NoShrink bool
+	// Budget is the runs that shrinking one example may take. Zero leaves it to the kind of failure.
+	Budget int
 	// Store is where failures are saved. If it is nil, nothing is written.
 	Store *corpus.Store
 	Log   *zap.Logger
@@ -90,6 +92,9 @@ type job struct {
 	*sweeper
 	*tally
 	pool, twin *pool.Pool
+	otherPools map[string]*pool.Pool
+	// begun is set once the kept reproducers have been replayed.
+	begun bool
 	// wanted ends when no more of the test's seeds should be run.
 	wanted    context.Context
 	abandon   context.CancelFunc
@@ -122,7 +127,7 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		defer close(queue)
 		defer close(work)
 		for _, target := range targets {
-			j := &job{sweeper: s, tally: newTally(target), pool: workers, twin: twin}
+			j := s.newJob(target, workers, twin)
 			j.wanted, j.abandon = context.WithCancel(dispatching)
 			j.dispatch(queue, work)
 		}
@@ -146,6 +151,10 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 
 	for b := range queue {
 		j := b.job
+		if !j.begun {
+			j.begun = true
+			j.replayKept(ctx)
+		}
 		if b.runs > 0 {
 			<-b.ready
 			j.takeIn(ctx, b)
@@ -159,6 +168,10 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 			return
 		}
 	}
+}
+
+func (s *sweeper) newJob(target plan.Target, workers, twin *pool.Pool) *job {
+	return &job{sweeper: s, tally: newTally(target), pool: workers, twin: twin, otherPools: map[string]*pool.Pool{}}
 }
 
 // dispatch queues the test's batches in order, and hands each to the next free worker.
@@ -231,22 +244,32 @@ func (j *job) finish(ctx context.Context) {
 		j.stop("interrupted")
 	}
 	j.abandon()
+	defer j.closePools()
 	if ctx.Err() != nil && j.test.Runs == 0 {
 		return
 	}
 	j.conclude()
-	for _, f := range j.test.Failures {
+	j.explainAll(ctx, 0)
+	t := j.test
+	j.Log.Debug("swept", zap.String("package", t.Package), zap.String("test", t.Name), zap.String("status", string(t.Status)), zap.Int("runs", t.Runs))
+	j.done, j.runs, j.failures = append(j.done, t), j.runs+t.Runs, j.failures+len(t.Failures)
+	if j.Done != nil {
+		j.Done(t)
+	}
+}
+
+// explainAll shrinks and saves the failures from a position on, and those that are met on the way.
+func (j *job) explainAll(ctx context.Context, first int) {
+	for i := first; i < len(j.test.Failures); i++ {
+		f := j.test.Failures[i]
+		if f.Count == 0 && f.Kept != "" {
+			continue // it has its reproducer, and no recipe to record
+		}
 		if err := j.explain(ctx, f); err != nil && ctx.Err() == nil {
 			j.test.Errors = append(j.test.Errors, err)
 		}
 		if err := j.save(f); err != nil {
 			j.test.Errors = append(j.test.Errors, err)
 		}
-	}
-	t := j.test
-	j.Log.Debug("swept", zap.String("package", t.Package), zap.String("test", t.Name), zap.String("status", string(t.Status)), zap.Int("runs", t.Runs))
-	j.done, j.runs, j.failures = append(j.done, t), j.runs+t.Runs, j.failures+len(t.Failures)
-	if j.Done != nil {
-		j.Done(t)
 	}
 }

@@ -30,6 +30,8 @@ type tally struct {
 	byID map[string]*Failure
 	// met holds the texts of Expect options that some failure had.
 	met map[string]bool
+	// known holds the links of known lines, by the id of their failure.
+	known map[string]string
 
 	hangs, costly int
 	// refusedAndFailed counts the runs that failed after a refused call.
@@ -46,7 +48,7 @@ func newTally(target plan.Target) *tally {
 	if cgo := target.Binary.Package.Cgo; len(cgo) > 0 {
 		test.Notes = []string{"built with cgo for " + strings.Join(cgo, ", ") + "; C code is not simulated"}
 	}
-	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}}
+	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}, known: map[string]string{}}
 }
 
 // add counts all of a run but the causes of its failures.

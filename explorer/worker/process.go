@@ -48,7 +48,7 @@ func startProcess(config Config) (_ *process, err error) {
 		return nil, err
 	}
 	defer memory.Close()
-	p.region.Header().Fork = config.Fork
+	p.region.Header().Fork, p.region.Header().Debug = config.Fork, config.Debug
 	p.region.SetRequest(bootOf(config).Append(nil))
 
 	var childStart, childDone *os.File
@@ -130,7 +130,7 @@ func (p *process) await(ctx context.Context) ([]wire.Logged, error) {
 			}
 			return p.read(), nil
 		}
-		if watch.asleep(p.running()) {
+		if !p.region.Header().Debug && watch.asleep(p.running()) {
 			return nil, errors.New("engine error: a run is asleep in the host, outside the simulation; C code and hand-written system calls are not simulated")
 		}
 	}
@@ -141,8 +141,10 @@ func (p *process) running() int {
 	if child := p.region.Header().Child; child != 0 {
 		return int(child)
 	}
-	return p.cmd.Process.Pid
+	return p.id()
 }
+
+func (p *process) id() int { return p.cmd.Process.Pid }
 
 func (p *process) read() []wire.Logged {
 	runs := wire.ReadLog(p.region)

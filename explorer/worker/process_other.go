@@ -17,5 +17,6 @@ func startProcess(Config) (*process, error) { return nil, ErrPlatform }
 
 func (*process) send(wire.Request) error                      { return ErrPlatform }
 func (*process) await(context.Context) ([]wire.Logged, error) { return nil, ErrPlatform }
+func (*process) id() int                                      { return 0 }
 func (*process) alive() bool                                  { return false }
 func (*process) close()                                       {}

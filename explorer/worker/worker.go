@@ -28,6 +28,8 @@ type Config struct {
 	Args []string
 	// Fork boots the binary once and forks it for each run. Otherwise each run is a fresh process.
 	Fork bool
+	// Debug lets a debugger attach to the process and stop it for any time. A run that it kills is not run again.
+	Debug bool
 }
 
 // A Worker serves one request at a time.
@@ -68,6 +70,9 @@ func Start(ctx context.Context, config Config) (*Worker, error) {
 // Tests returns the binary's top-level tests, in source order.
 func (w *Worker) Tests() []string { return slices.Clone(w.tests) }
 
+// ProcessID returns the id of the process that will serve the next request.
+func (w *Worker) ProcessID() int { return w.process.id() }
+
 // Close ends the worker's processes. A closed worker boots again if it is given a request.
 func (w *Worker) Close() {
 	if w.process != nil {
@@ -97,6 +102,8 @@ func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, 
 		}
 		if len(batch) > 0 {
 			kills = 0
+		} else if w.config.Debug {
+			return nil, errors.New("the debugger ended the run")
 		} else if kills++; kills == maxKills {
 			return nil, fmt.Errorf("a run of %s was killed from outside %d times in a row; is the machine out of memory?", request.Test, kills)
 		}

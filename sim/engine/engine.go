@@ -40,6 +40,7 @@ type Engine struct {
 
 	tasks
 	scheduler
+	plainness
 	pace
 	locks
 	verdict
@@ -60,7 +61,7 @@ func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callNa
 	e.attach()
 	e.request.Settings = wire.DefaultSettings()
 	e.draws.Follow(wire.Recipe{{}})
-	e.trace.Start(&e.timeline, &e.log)
+	e.trace.Start(&e.timeline, &e.draws, &e.log)
 	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, wire.DecodeBoot(e.region.Request()), host)
 	home := e.addNode("", nil)
 	e.startProcess(home)

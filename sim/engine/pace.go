@@ -144,10 +144,14 @@ func (e *Engine) mayStall(t *task) {
 	if t.calm--; t.calm > 0 {
 		return
 	}
-	before := e.timeline.Now
 	if e.timeline.Next() > limit {
-		limit = t.schedule.Between(before, limit)
+		limit = t.schedule.Between(e.timeline.Now, limit)
 	}
+	e.stall(limit)
+}
+
+func (e *Engine) stall(limit int64) {
+	before := e.timeline.Now
 	e.stalls++
 	if e.advance(limit) && e.timeline.Now > before {
 		e.trace.Event("stall", "", trace.Duration("for", e.timeline.Now-before))

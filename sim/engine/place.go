@@ -28,6 +28,9 @@ func (p codePlace) name(woken bool) string {
 
 // String gives the file and line.
 func (p codePlace) String() string {
+	if p.file == "" {
+		return ""
+	}
 	return p.file[strings.LastIndexByte(p.file, '/')+1:] + ":" + strconv.Itoa(p.line)
 }
 
@@ -50,6 +53,8 @@ func (p *codePlace) Frame(function, file string, line, start int) bool {
 
 func (e *Engine) placeOf(t *task) codePlace {
 	e.found = codePlace{}
-	e.runtime.Frames(&t.G, &e.found)
+	if t.Handle != nil && t.state != ended { // the first goroutine has none until the engine has started
+		e.runtime.Frames(&t.G, &e.found)
+	}
 	return e.found
 }

@@ -62,6 +62,9 @@ type turn struct {
 	unpreemptible bool
 	// woken is set from when it is woken until it is picked.
 	woken bool
+	// readied and lastStop are for the plain schedule.
+	readied  uint64
+	lastStop stop
 }
 
 func (e *Engine) drawPolicy() {
@@ -86,6 +89,10 @@ func (e *Engine) pointsOf(t *task) uint64 {
 // Ready implements rt.Engine.
 func (e *Engine) Ready(g *rt.G) {
 	t := taskOf(g)
+	if t.state != held {
+		e.readied++
+		t.readied = e.readied
+	}
 	t.state, t.waitsOn, t.woken = runnable, "", t.state == blocked && t.points > 0
 	e.fresh = append(e.fresh, t)
 	if c := e.current; e.policy.picking == byPriority && c.state == hasTurn && c != t && !c.unpreemptible && !c.internal && !t.internal {
@@ -129,21 +136,29 @@ func (e *Engine) Next(g *rt.G, why rt.Reason) *rt.G {
 			t.priority = 0
 			e.yields++
 		}
-		t.state = runnable
+		e.readied++
+		t.state, t.readied = runnable, e.readied
 		e.fresh = append(e.fresh, t)
 	}
 
+	if e.tracksTurns {
+		t = e.trackTurn(t, why)
+	} else {
+		e.passTime(t)
+		for t = e.pick(); t == nil; t = e.pick() {
+			e.idle()
+		}
+	}
+	e.giveTurn(t)
+	return &t.G
+}
+
+// passTime lets time move between two turns, if it should.
+func (e *Engine) passTime(t *task) {
 	if e.counter.Points >= e.quantumEnd {
 		e.busy()
 	} else if e.policy.stallEvery != 0 && len(e.fresh)+len(e.ranked) > 0 && t.Quiet == 0 {
 		e.mayStall(t)
-	}
-	for {
-		if next := e.pick(); next != nil {
-			e.giveTurn(next)
-			return &next.G
-		}
-		e.idle()
 	}
 }
 
@@ -169,13 +184,19 @@ func (e *Engine) pick() *task {
 			e.ambushed(t, true)
 		}
 		t.woken = false
-		// One that waits for a lock goes on until it has it, or it would swallow the wake-up.
-		if !t.restrained() || !t.stuck && (t.rescued || t.wants != nil) {
+		if t.mayRun() {
 			return t
 		}
-		t.state = held
-		e.lockNews = e.lockNews || len(t.holds) > 0
+		e.hold(t)
 	}
+}
+
+// mayRun lets a task that waits for a lock go on until it has it, or it would swallow the wake-up.
+func (t *task) mayRun() bool { return !t.restrained() || !t.stuck && (t.rescued || t.wants != nil) }
+
+func (e *Engine) hold(t *task) {
+	t.state = held
+	e.lockNews = e.lockNews || len(t.holds) > 0
 }
 
 // release lets a held task be picked again.
@@ -206,7 +227,7 @@ func (e *Engine) priorityOf(t *task) uint64 {
 
 func (e *Engine) giveTurn(t *task) {
 	if e.trace.WantsSwitch() && t != e.current {
-		e.trace.Switch(t.process.node.name, t.place.String())
+		e.trace.Switch(t.process.node.name, t.place.String(), e.placeOf(t).String())
 	}
 	t.state = hasTurn
 	e.current, e.turnStart = t, e.counter.Points
@@ -221,6 +242,10 @@ func (e *Engine) setLimit(t *task) {
 		limit = 0
 	case t.unpreemptible:
 		limit = max(limit, e.counter.Points+longQuantum)
+	case e.plainSchedule:
+		if point, ok := e.nextPreemption(t); ok {
+			limit = min(limit, e.turnStart+point-t.points)
+		}
 	case e.policy.preemptEvery != 0 && !t.checks:
 		if t.budget == 0 {
 			t.budget = 1 + t.schedule.Exponential(e.policy.preemptEvery)

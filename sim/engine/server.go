@@ -49,6 +49,9 @@ func (e *Engine) serve() {
 	bell := uintptr(unsafe.Pointer(&hostMemory.bell))
 	e.watchCPU(0)
 	e.runtime.Rest()
+	if header.Debug { // Yama lets only an ancestor attach, unless told otherwise: see ptrace(2)
+		host(syscall.SYS_PRCTL, syscall.PR_SET_PTRACER, ^uintptr(0), 0)
+	}
 	e.log.Summary(wire.Summary{}) // the boot has gone well
 	for {
 		host(syscall.SYS_WRITE, wire.DoneFD, bell, 1)
@@ -87,12 +90,16 @@ func (e *Engine) beginRun(n int) {
 	if e.request.Trace {
 		log = &e.log
 	}
-	e.trace.Start(&e.timeline, log)
+	e.trace.Start(&e.timeline, &e.draws, log)
 	e.booted, e.reported = true, nil
 	e.start, e.startPoints, e.instants = e.timeline.Now, e.counter.Points, 0
 	e.applySettings()
 	e.loadScript()
 	e.drawPolicy()
+	e.loadExceptions()
+	if e.request.StopAt > 0 {
+		e.trace.OnEvent = e.stopAt
+	}
 	e.idleNow()
 	e.giveTurn(e.current)
 }

@@ -92,6 +92,8 @@ type place struct {
 	parent *place
 	index  uint64
 	depth  int
+	// earlier counts the goroutines that the same timer has started before.
+	earlier int
 	// name, if set, stands for the whole path.
 	name string
 	key  uint64
@@ -108,7 +110,11 @@ func (p *place) String() string {
 	case p.parent == nil:
 		return "g" + strconv.FormatUint(p.key>>32, 16)
 	}
-	return p.parent.String() + "." + strconv.FormatUint(p.index, 10)
+	name := p.parent.String() + "." + strconv.FormatUint(p.index, 10)
+	if p.earlier > 0 {
+		name += "#" + strconv.Itoa(p.earlier+1)
+	}
+	return name
 }
 
 // An origin is what a goroutine inherits.
@@ -119,6 +125,7 @@ type origin struct {
 	name     string
 	parent   *place
 	index    uint64
+	earlier  int
 	step     *action
 	fromBoot bool
 	dead     bool
@@ -148,7 +155,7 @@ func (e *Engine) named(name string, p *process) origin {
 func (e *Engine) newTask(o origin) *task {
 	e.created++
 	t := &task{engine: e, id: e.created, process: o.process, step: o.step, fromBoot: o.fromBoot, birthKey: o.key, state: blocked}
-	t.place = &place{name: o.name, index: o.index, key: o.key}
+	t.place = &place{name: o.name, index: o.index, earlier: o.earlier, key: o.key}
 	if o.parent != nil && o.parent.depth < maxDepth {
 		t.place.parent, t.place.depth = o.parent, o.parent.depth+1
 	}

@@ -54,6 +54,9 @@ func TestStarted(name string) {
 	if name == e.request.Test {
 		e.started = true
 		e.current.place.name = "test"
+		if e.plainSchedule { // its exceptions go by this name
+			e.setLimit(e.current)
+		}
 	}
 }
 

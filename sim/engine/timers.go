@@ -107,7 +107,7 @@ func (t *timer) Fire() {
 		e.next = &t.origin
 		e.runtime.FireTimer(&t.Timer, late)
 		e.next, e.spawned = nil, nil
-		t.origin.key = draw.Mix(t.origin.key, 0)
+		t.origin.key, t.origin.earlier = draw.Mix(t.origin.key, 0), t.origin.earlier+1
 	}
 	t.schedule()
 }

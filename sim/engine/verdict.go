@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -232,4 +233,18 @@ func (e *Engine) Stuck() bool {
 // Print implements rt.Engine.
 func (e *Engine) Print(text []byte) {
 	e.trace.Output(e.current.process.node.name, unsafe.String(unsafe.SliceData(text), len(text)))
+}
+
+// stopAt ends the run at a numbered event, with the stack of every goroutine.
+func (e *Engine) stopAt(seq int) {
+	if seq != e.request.StopAt {
+		return
+	}
+	if e.region.Header().Debug {
+		runtime.Breakpoint()
+		return
+	}
+	e.log.Failure(wire.Stopped, "", "stopped at event "+strconv.Itoa(seq))
+	e.logStacks(func(*task) bool { return true })
+	e.finish()
 }

@@ -13,10 +13,16 @@ import (
 
 // common returns how many events two runs begin with alike.
 func common(a, b wire.Result) (n int) {
-	for n < len(a.Events) && n < len(b.Events) && reflect.DeepEqual(a.Events[n], b.Events[n]) {
+	for n < len(a.Events) && n < len(b.Events) && sameEvent(a.Events[n], b.Events[n]) {
 		n++
 	}
 	return n
+}
+
+// sameEvent leaves out the count of draws, since a script needs fewer.
+func sameEvent(a, b wire.Event) bool {
+	a.Draws = b.Draws
+	return reflect.DeepEqual(a, b)
 }
 
 func TestTracesRepeatInFreshProcesses(t *testing.T) {
@@ -165,5 +171,38 @@ func TestNoSocketCallReachesTheHost(t *testing.T) {
 	defer first.Close()
 	if first.RemoteAddr().String() != own.LocalAddr().String() {
 		t.Error("the simulation connected to the host")
+	}
+}
+
+func TestExceptionsRepeatTheirRun(t *testing.T) {
+	for _, c := range []struct{ pkg, test string }{
+		{"verdicts", "TestLockOrder"}, {"schedule", "TestStallLetsAShortTimerWin"}, {"schedule", "TestTimersOfOneInstant"},
+		{"healthy", "TestParallelTestsOverlap"}, {"nodes", "TestEverything"},
+	} {
+		w := start(t, compile(t, c.pkg))
+		for seed := range uint64(40) {
+			request := requestFor(c.test, 1)
+			request.Recipe[0].Seed, request.Trace = seed, true
+			untouched := run(t, w, request)[0]
+			request.Explain = wire.PlainSchedule | wire.PlainDelays
+			original := run(t, w, request)[0]
+			if original.Summary != untouched.Summary {
+				t.Fatalf("%s, seed %d: recording changed the run", c.test, seed)
+			}
+			request.Plain, request.Exceptions = request.Explain, original.Exceptions
+			// The fingerprint also counts the preemptions that switched to nobody else.
+			story := func(r wire.Result) (events []wire.Event) {
+				for _, e := range r.Events {
+					e.Fingerprint = 0
+					events = append(events, e)
+				}
+				return events
+			}
+			plain := run(t, w, request)[0]
+			original.Events, plain.Events = story(original), story(plain)
+			if same := common(original, plain); same < len(original.Events) {
+				t.Errorf("%s, seed %d: the plain run parts at %+v", c.test, seed, original.Events[max(0, same-2):same+1])
+			}
+		}
 	}
 }

@@ -47,6 +47,8 @@ type Kernel struct {
 	messages, connections int
 	// Rough is set under Chaos. It lets a write to a TCP connection arrive in pieces of any size.
 	Rough bool
+	// Delay, if set, has the last word on how long a link's nth packet takes.
+	Delay func(from, to *Machine, n, drawn, plain, longest int64) int64
 	// scratch holds the bytes of a vectored call.
 	scratch []byte
 }

@@ -46,7 +46,8 @@ type link struct {
 	held                     []clock.Handler
 	datagrams                draw.Stream
 	// dialed counts the connections that have been tried.
-	dialed uint64
+	dialed  uint64
+	packets int64
 }
 
 func (m *Machine) linkTo(to *Machine) *link {
@@ -65,11 +66,20 @@ func (l *link) cut() bool { return l.cutByHand || l.cuts > 0 }
 func (l *link) delay(stream *draw.Stream) int64 {
 	k := l.from.kernel
 	least, most := int64(k.conditions.MinDelay), int64(k.conditions.MaxDelay)
+	var drawn int64
 	if k.longTail && stream.OneIn(tailOdds) {
-		return stream.Scale(most, tailFactor*most)
+		drawn = stream.Scale(most, tailFactor*most)
+	} else {
+		drawn = stream.Between(least, most)
 	}
-	return stream.Between(least, most)
+	if l.packets++; k.Delay == nil {
+		return drawn
+	}
+	return k.Delay(l.from, l.to, l.packets, drawn, least+(most-least)/2, most*int64(1+(tailFactor-1)*intOf(k.longTail)))
 }
+
+// ShortestDelay returns the least time that a packet takes.
+func (k *Kernel) ShortestDelay() int64 { return int64(k.conditions.MinDelay) }
 
 // loses tells whether the link loses a TCP packet as it is sent.
 func (l *link) loses(stream *draw.Stream) bool {

@@ -21,6 +21,7 @@ const maxSwitches = 100_000
 // A Recorder numbers events and passes them on.
 type Recorder struct {
 	timeline    *clock.Timeline
+	draws       *draw.Source
 	start       int64
 	seq         int
 	fingerprint uint64
@@ -35,8 +36,8 @@ type Recorder struct {
 }
 
 // Start begins a run's trace at the timeline's present. log may be nil.
-func (r *Recorder) Start(timeline *clock.Timeline, log *wire.Log) {
-	*r = Recorder{timeline: timeline, start: timeline.Now, log: log}
+func (r *Recorder) Start(timeline *clock.Timeline, draws *draw.Source, log *wire.Log) {
+	*r = Recorder{timeline: timeline, draws: draws, start: timeline.Now, log: log}
 }
 
 // Elapsed returns the time since Start.
@@ -117,7 +118,7 @@ func (r *Recorder) emit(kind, node string, details []Detail) {
 		}
 	}
 	if r.log != nil {
-		r.log.Event(r.seq, r.Elapsed(), kind, node, r.fingerprint, texts)
+		r.write(kind, node, texts)
 	}
 	if r.keeping {
 		r.kept = append(r.kept, wire.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: texts})
@@ -126,21 +127,23 @@ func (r *Recorder) emit(kind, node string, details []Detail) {
 
 // Output records what the program printed. It may hold addresses, so it is no part of the fingerprint.
 // It does not allocate.
-func (r *Recorder) Output(node, text string) { r.aside(wire.OutputEvent, node, "text", text) }
+func (r *Recorder) Output(node, text string) {
+	if r.log != nil {
+		r.write(wire.OutputEvent, node, []wire.Detail{{Key: "text", Value: text}})
+	}
+}
 
 // WantsSwitch tells whether Switch would record anything.
 func (r *Recorder) WantsSwitch() bool { return r.log != nil && r.switches < maxSwitches }
 
-// Switch records which goroutine runs next.
-func (r *Recorder) Switch(node, goroutine string) {
+// Switch records which goroutine runs next, and from where.
+func (r *Recorder) Switch(node, goroutine, at string) {
 	r.switches++
-	r.aside(wire.SwitchEvent, node, "goroutine", goroutine)
+	r.write(wire.SwitchEvent, node, []wire.Detail{{Key: "goroutine", Value: goroutine}, {Key: "at", Value: at}}[:1+min(1, len(at))])
 }
 
-func (r *Recorder) aside(kind, node, key, value string) {
-	if r.log != nil {
-		r.log.Event(r.seq, r.Elapsed(), kind, node, r.fingerprint, []wire.Detail{{Key: key, Value: value}})
-	}
+func (r *Recorder) write(kind, node string, details []wire.Detail) {
+	r.log.Event(&wire.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: details, Fingerprint: r.fingerprint, Draws: r.draws.Count()})
 }
 
 // hashText hashes s without the digits after each "0x", which may be an address.

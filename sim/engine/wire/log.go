@@ -1,7 +1,5 @@
 package wire
 
-import "time"
-
 type tag uint8
 
 const (
@@ -15,6 +13,7 @@ const (
 	tagFault
 	tagGoal
 	tagStep
+	tagException
 	tagValue
 	tagDamage
 	tagEvent
@@ -139,6 +138,13 @@ func (l *Log) Step(s *Step) {
 	l.commit(e, bulkLimit)
 }
 
+// Exception adds to Result.Exceptions.
+func (l *Log) Exception(s *Step) {
+	e := l.begin(tagException)
+	e.step(s)
+	l.commit(e, bulkLimit)
+}
+
 // Value adds a value to the step that was logged as number step, counting from zero.
 func (l *Log) Value(step int, v Value) {
 	e := l.begin(tagValue)
@@ -156,15 +162,16 @@ func (l *Log) Damage(step int, damage Damage) {
 }
 
 // Event adds to Result.Events.
-func (l *Log) Event(seq int, at time.Duration, kind, node string, fingerprint uint64, details []Detail) {
+func (l *Log) Event(event *Event) {
 	e := l.begin(tagEvent)
-	e.int(int64(seq))
-	e.int(int64(at))
-	e.text(kind)
-	e.text(node)
-	e.uint(fingerprint)
-	e.int(int64(len(details)))
-	for _, d := range details {
+	e.int(int64(event.Seq))
+	e.int(int64(event.Time))
+	e.text(event.Kind)
+	e.text(event.Node)
+	e.uint(event.Fingerprint)
+	e.uint(event.Draws)
+	e.int(int64(len(event.Details)))
+	for _, d := range event.Details {
 		e.text(d.Key)
 		e.text(d.Value)
 	}

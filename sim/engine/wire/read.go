@@ -61,6 +61,8 @@ func (d *decoder) record(run *Logged) bool {
 		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
 	case tagStep:
 		run.Script = append(run.Script, d.step())
+	case tagException:
+		run.Exceptions = append(run.Exceptions, d.step())
 	case tagValue:
 		if i, v := int(d.int()), d.value(); i < len(run.Script) {
 			run.Script[i].Values = append(run.Script[i].Values, v)
@@ -86,7 +88,7 @@ func (d *decoder) record(run *Logged) bool {
 }
 
 func (d *decoder) event() Event {
-	e := Event{Seq: int(d.int()), Time: d.duration(), Kind: d.string(), Node: d.string(), Fingerprint: d.uint()}
+	e := Event{Seq: int(d.int()), Time: d.duration(), Kind: d.string(), Node: d.string(), Fingerprint: d.uint(), Draws: d.uint()}
 	for range d.int() {
 		e.Details = append(e.Details, Detail{Key: d.string(), Value: d.string()})
 	}

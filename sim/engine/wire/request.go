@@ -49,6 +49,16 @@ const (
 	Probe
 )
 
+// A Plainness is a set of things that can be made plain.
+type Plainness uint8
+
+const (
+	// PlainSchedule preempts nobody, never stalls, and runs whoever has been runnable longest.
+	PlainSchedule Plainness = 1 << iota
+	// PlainDelays gives every packet the middle of the usual delays.
+	PlainDelays
+)
+
 // A Request asks a worker for one or more runs.
 type Request struct {
 	// Test is a name as testing.T.Name gives it, so it may be a subtest's.
@@ -61,6 +71,11 @@ type Request struct {
 	// Scripted takes actions, faults and values from Script, and only the noise from Recipe.
 	Scripted bool
 	Script   []Step
+	// Plain takes part of the noise away, but for Exceptions. Explain asks for Result.Exceptions.
+	Plain, Explain Plainness
+	Exceptions     []Step
+	// StopAt, if above zero, is the numbered event at which the run ends, or a debugger is to stop.
+	StopAt int
 	// Record fills Result.Script, and Trace fills Result.Events. Neither changes the run.
 	Record bool
 	Trace  bool
@@ -73,7 +88,7 @@ func (r *Request) Append(b []byte) []byte {
 	e.string(r.Test)
 	e.uint(uint64(r.Mode))
 	s := r.Settings
-	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, int64(s.Timeout), int64(s.Hang), s.Memory} {
+	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, int64(s.Timeout), int64(s.Hang), s.Memory, int64(r.Plain), int64(r.Explain), int64(r.StopAt)} {
 		e.int(v)
 	}
 	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace} {
@@ -84,9 +99,11 @@ func (r *Request) Append(b []byte) []byte {
 		e.uint(segment.Count)
 		e.uint(segment.Seed)
 	}
-	e.int(int64(len(r.Script)))
-	for i := range r.Script {
-		e.step(&r.Script[i])
+	for _, steps := range [...][]Step{r.Script, r.Exceptions} {
+		e.int(int64(len(steps)))
+		for i := range steps {
+			e.step(&steps[i])
+		}
 	}
 	return e.buf
 }
@@ -103,6 +120,7 @@ func DecodeRequest(b []byte) Request {
 	d := decoder{buf: b}
 	r := Request{Runs: int(d.int()), Test: d.string(), Mode: Mode(d.uint())}
 	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
+	r.Plain, r.Explain, r.StopAt = Plainness(d.int()), Plainness(d.int()), int(d.int())
 	r.Settings.Leaks, r.Scripted, r.Record, r.Trace = d.bool(), d.bool(), d.bool(), d.bool()
 	for range d.int() {
 		r.Recipe = append(r.Recipe, Segment{Count: d.uint(), Seed: d.uint()})
@@ -110,5 +128,23 @@ func DecodeRequest(b []byte) Request {
 	for range d.int() {
 		r.Script = append(r.Script, d.step())
 	}
+	for range d.int() {
+		r.Exceptions = append(r.Exceptions, d.step())
+	}
 	return r
+}
+
+// Branch returns the recipe that is r for some draws in all, and then goes on from a seed.
+func (r Recipe) Branch(draws, seed uint64) Recipe {
+	if draws == 0 {
+		return Recipe{{Seed: seed}}
+	}
+	branched := Recipe{r[0]}
+	for _, segment := range r[1:] {
+		if segment.Count >= draws {
+			break
+		}
+		branched, draws = append(branched, segment), draws-segment.Count
+	}
+	return append(branched, Segment{Count: draws, Seed: seed})
 }

@@ -20,6 +20,8 @@ const (
 	Leak           Kind = "leak"
 	Race           Kind = "race"
 	Nondeterminism Kind = "nondeterminism"
+	// Stopped is no failure: it carries the stacks that Request.StopAt asks for.
+	Stopped Kind = "stopped"
 )
 
 // A Result is what one run did.
@@ -41,6 +43,8 @@ type Result struct {
 	Goals  []Goal
 	// Script is the run's steps, if the request had Record.
 	Script []Step
+	// Exceptions is how the run differed from the plain one, in what the request had in Explain.
+	Exceptions []Step
 	// Events is the run's trace, if the request had Trace.
 	Events []Event
 	// Error is set when the run says nothing about the test: the engine broke, or the request cannot be
@@ -138,7 +142,7 @@ type Goal struct {
 const (
 	// OutputEvent has one detail, "text": bytes that the run wrote to standard output or error.
 	OutputEvent = "output"
-	// SwitchEvent says that the detail "goroutine" runs next. Only a run's first switches are recorded.
+	// SwitchEvent says that the detail "goroutine" runs next, from "at". Only a run's first switches are recorded.
 	SwitchEvent = "switch"
 )
 
@@ -151,8 +155,8 @@ type Event struct {
 	// Node is empty for the workload's own node and for the world as a whole.
 	Node    string
 	Details []Detail
-	// Fingerprint is the run's fingerprint so far.
-	Fingerprint uint64
+	// Fingerprint and Draws are the run's so far. A stored trace leaves Draws out.
+	Fingerprint, Draws uint64
 }
 
 // A Detail is a named part of an event.

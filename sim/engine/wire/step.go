@@ -16,6 +16,15 @@ const (
 	// Draw is one sim.Int, sim.Chance or sim.Buggify call outside any action, in Values[0].
 	// Calls of one name take that name's Draw lines in order.
 	Draw
+
+	// The rest are exceptions, which have no time and are no part of a script.
+
+	// Switch takes the turn from goroutine Name at its scheduling point Values["point"], or if there is
+	// a Values["stop"], when it has blocked or yielded that often since that point. Time moves by up to
+	// For, and then Targets[0] runs, if there is one and it can.
+	Switch
+	// Delay makes packet Values["packet"] from host Name to Targets[0] take For.
+	Delay
 )
 
 // A Step is one line of a script. A script is in order of At, but for Draw lines, where At is zero.

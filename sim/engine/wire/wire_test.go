@@ -12,7 +12,7 @@ var someStep = Step{Kind: Fault, At: 5, Lane: "l", Depth: 1, Name: "n", Targets:
 
 func TestRequestRoundTrip(t *testing.T) {
 	want := Request{Test: "TestX/é", Mode: Probe, Settings: DefaultSettings(), Recipe: Recipe{{0, math.MaxUint64}, {151, 9001}},
-		Runs: 3, Scripted: true, Script: []Step{someStep}, Trace: true}
+		Runs: 3, Scripted: true, Script: []Step{someStep}, Trace: true, Plain: PlainDelays, Explain: PlainSchedule, Exceptions: []Step{someStep}, StopAt: 4}
 	encoded := want.Append(nil)
 	if got := DecodeRequest(encoded); !reflect.DeepEqual(got, want) || RunsOf(encoded) != 3 {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -27,7 +27,7 @@ func TestLogDoesNotAllocate(t *testing.T) {
 		log.Stack("g", "a", "running")
 		log.Frame("f", "file", 3)
 		log.Step(&someStep)
-		log.Event(1, 2, "kind", "a", 3, []Detail{{"key", "value"}})
+		log.Event(&Event{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4})
 		log.Summary(Summary{Draws: 9})
 		log.Exit(0)
 	}
@@ -38,7 +38,7 @@ func TestLogDoesNotAllocate(t *testing.T) {
 		Summary:  Summary{Draws: 9},
 		Failures: []Failure{{Panic, "name", "message", []Stack{{"g", "a", "running", []Frame{{"f", "file", 3}}}}}},
 		Script:   []Step{someStep},
-		Events:   []Event{{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3}},
+		Events:   []Event{{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4}},
 	}}
 	if got := ReadLog(region); !reflect.DeepEqual(got, []Logged{want, want}) {
 		t.Errorf("got %+v", got)
