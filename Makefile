@@ -11,7 +11,7 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz
+.PHONY: test lint cross healthy soak fuzz bench-shrink
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -39,3 +39,6 @@ fuzz:
 	for target in FuzzParseRecipe FuzzParseReproducer FuzzNamesSurvive; do \
 		go test ./corpus -run '^$$' -fuzz $$target -fuzztime $(FUZZ_TIME) || exit 1; \
 	done
+
+bench-shrink:
+	go run ./bench/shrink

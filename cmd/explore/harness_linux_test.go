@@ -71,8 +71,9 @@ func plainModule(t *testing.T) *module {
 	return newModule(t, "plain", "module example.com/plain\n\ngo 1.26\n")
 }
 
-// workloadModule requires this checkout.
-func workloadModule(t *testing.T) *module {
+func workloadModule(t *testing.T) *module { return moduleThatRequiresUs(t, "workloads") }
+
+func moduleThatRequiresUs(t *testing.T, fixture string) *module {
 	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
@@ -83,7 +84,7 @@ func workloadModule(t *testing.T) *module {
 		_, _ = os.ReadDir(filepath.Join(root, dir))
 	}
 	goMod := strings.Replace(checkout.read("go.mod"), ownModule, "example.com/workloads", 1)
-	m := newModule(t, "workloads", goMod+fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", ownModule, root))
+	m := newModule(t, fixture, goMod+fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", ownModule, root))
 	m.write("go.sum", checkout.read("go.sum"))
 	return m
 }

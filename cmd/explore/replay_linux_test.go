@@ -7,7 +7,8 @@ import (
 
 func TestReplay(t *testing.T) {
 	m := plainModule(t)
-	_, f, out := m.failure("test", "--run", "TwoBugs$", "--fail-fast", "--corpus", "my corpus", "./bugs")
+	report, out := m.sweep(exitFailure, "--run", "TwoBugs$", "--fail-fast", "--corpus", "my corpus", "./bugs")
+	f := report.Tests[0].Failures[0]
 	byID := m.shell(exitFailure, out.after("replay: ")).has("| drew ", f.ID, "This is the recorded run").lacks("switch ", "changed")
 	fingerprint := byID.after("fingerprint ")
 	m.explore(exitFailure, "replay", f.Reproducer).has(f.ID)
@@ -26,7 +27,7 @@ func TestReplay(t *testing.T) {
 	for _, command := range []string{out.after("replay: "), out.after("or: ") + " --corpus 'my corpus'"} {
 		m.shell(exitOK, command).has("The code has changed", "no longer gives failure "+f.ID)
 	}
-	m.explore(exitOK, "replay", f.Reproducer).has("did not occur")
+	m.explore(exitOK, "replay", f.Reproducer).has("fails in 0 of")
 
 	record := strings.TrimSuffix(f.Reproducer, ".repro") + ".json"
 	m.write(record, strings.Replace(m.read(record), `"go_version": "go1`, `"go_version": "go0`, 1))

@@ -116,14 +116,14 @@ func (e *Engine) trackTurn(t *task, why rt.Reason) *task {
 		at = t.lastStop
 	}
 	step := wire.Step{Kind: wire.Switch, Name: t.place.String()}
-	before, stalls := e.timeline.Now, e.stalls
+	before, stalls, fired := e.timeline.Now, e.stalls, e.fired
 	var wanted string
 	if e.counter.Points >= e.quantumEnd || !e.plainSchedule {
 		e.passTime(t)
 	} else if i := slices.IndexFunc(e.switches[step.Name], func(s wire.Step) bool { return stopOf(s) == at }); i >= 0 {
 		wanted = e.follow(e.switches[step.Name][i])
 	}
-	if e.stalls > stalls {
+	if e.stalls > stalls && (e.timeline.Now > before || e.fired > fired) { // a stall ends at the first event
 		step.For = time.Duration(max(1, e.timeline.Now-before))
 	}
 	for {
@@ -150,9 +150,6 @@ func (e *Engine) trackTurn(t *task, why rt.Reason) *task {
 // follow makes a scripted switch's stall, within the run's bound, and returns who should run next.
 func (e *Engine) follow(step wire.Step) string {
 	limit := min(clock.Add(e.idleAt, int64(e.request.Settings.Stall))-1, clock.Add(e.timeline.Now, int64(step.For)))
-	if step.For == 1 { // it stands for a stall that fired what was already due
-		limit = min(limit, e.timeline.Now)
-	}
 	if step.For > 0 && limit >= e.timeline.Now && !e.byHand {
 		e.stall(limit)
 	}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestLockOrderShrinksToItsPreemption(t *testing.T) {
+	m := plainModule(t)
+	_, f, _ := m.failure("deadlock", "--run", "TestLockOrder", "./bugs")
+	text := m.read(f.Reproducer)
+	if n := strings.Count(text, "\nswitch "); n < 1 || n > 2 || !strings.Contains(text, "bugs_test.go:") {
+		t.Errorf("want one or two switches, each with its place:\n%s", text)
+	}
+	m.explore(exitFailure, "replay", f.Reproducer).has("deadlock")
+	m.write("none.repro", text[:strings.Index(text, "\nswitch ")])
+	m.explore(0, "replay", "none.repro").has("fails in 0 of")
+}
+
+func TestKeptReproducerOutlivesItsBug(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, f, _ := m.failure("assertion", "--run", "TestHandle")
+	kept := m.explore(0, "corpus", "keep", f.ID).after("kept ")
+	equal(t, "folder", filepath.Dir(kept), filepath.Join(m.dir, "testdata/seedsweep/TestHandle"))
+
+	// From here on no seed reads, so only the kept reproducer can fail.
+	source := strings.Replace(m.read("bug_test.go"), "w.Repeat(30", "w.Repeat(1", 1)
+	m.write("bug_test.go", source)
+	m.explore(exitFailure, "--run", "TestHandle", "--seeds", "0..5").has(f.ID, "still fails")
+	m.run(1, "go", "test", "-run", "TestHandle").has("no read after close")
+
+	m.explore(0, "corpus", "keep", f.ID, "--known", "https://example.com/1#a")
+	m.explore(0, "--run", "TestHandle", "--seeds", "0..5").has("https://example.com/1#a")
+	m.run(0, "go", "test", "-run", "TestHandle")
+
+	m.write("bug_test.go", strings.Replace(source, "fixed = false", "fixed = true", 1))
+	m.explore(0, "replay", kept).has("fails in 0 of 20; it failed in 40 of 40 when recorded")
+
+	m.write("bug_test.go", strings.Replace(source, `"close":`, `"shut":`, 1))
+	m.explore(exitCouldNotRun, "--run", "TestHandle", "--seeds", "0..5").has(`"close"`, filepath.Base(kept))
+}
+
+func TestShrinkingKeepsCausesApart(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, f, _ := m.failure("assertion", "--run", "TestTwoCauses")
+	files, _ := filepath.Glob(filepath.Join(m.dir, filepath.Dir(f.Reproducer), "*.repro"))
+	equal(t, "reproducers", len(files), 2)
+	m.explore(0, "corpus", "show", f.ID).has("do freeze", "do melt")
+
+	report, out := m.sweep(exitFailure, "--run", "TestStray", "--seeds", "0..20")
+	out.has("small", "not a thousand", "n=1001")
+	equal(t, "failures", len(report.Tests[0].Failures), 2)
+	m.explore(exitFailure, "replay", report.Tests[0].Failures[1].ID).has("not a thousand")
+}
+
+func TestShrinkGoesOnFromTheReproducer(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, f, _ := m.failure("assertion", "--run", "TestHandle", "--no-shrink", "--seeds", "0..40")
+	m.explore(0, "shrink", f.ID, "--workers", "1")
+	once := m.read(f.Reproducer)
+	equal(t, "steps", strings.Count(once, " do "), 2)
+
+	if err := os.RemoveAll(filepath.Join(m.dir, ".seedsweep")); err != nil {
+		t.Fatal(err)
+	}
+	m.failure("assertion", "--run", "TestHandle", "--no-shrink", "--seeds", "0..40")
+	m.explore(0, "shrink", f.ID, "--workers", "3")
+	equal(t, "reproducer on 3 workers", m.read(f.Reproducer), once)
+}
+
+func TestExplainFindsTheDecidingDraw(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, f, _ := m.failure("assertion", "--run", "TestFuse", "--no-shrink")
+	out := m.explore(0, "explain", f.ID).has("to 100%")
+	from, to, _ := strings.Cut(out.after("--> draws "), " to ")
+	equal(t, "deciding draws", from, to)
+	out.has("certain (40 of 40) from draw " + to)
+}
+
+func TestReplayStopsAtAnEvent(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, f, _ := m.failure("assertion", "--run", "TestFuse", "--no-shrink")
+	event := m.explore(exitFailure, "replay", f.ID).after(" #")
+	number, _, _ := strings.Cut(event, " ")
+	m.explore(0, "replay", f.ID, "--stop-at", number).has("bug_test.go:").lacks("no fire")
+}
