@@ -16,7 +16,7 @@ func TestLockOrderShrinksToItsPreemption(t *testing.T) {
 	}
 	m.explore(exitFailure, "replay", f.Reproducer).has("deadlock")
 	m.write("none.repro", text[:strings.Index(text, "\nswitch ")])
-	m.explore(0, "replay", "none.repro").has("fails in 0 of")
+	m.explore(exitFailure, "replay", "none.repro").has("under fresh noise", "not under its own")
 }
 
 func TestKeptReproducerOutlivesItsBug(t *testing.T) {
@@ -25,10 +25,10 @@ func TestKeptReproducerOutlivesItsBug(t *testing.T) {
 	kept := m.explore(0, "corpus", "keep", f.ID).after("kept ")
 	equal(t, "folder", filepath.Dir(kept), filepath.Join(m.dir, "testdata/seedsweep/TestHandle"))
 
-	// From here on no seed reads, so only the kept reproducer can fail.
-	source := strings.Replace(m.read("bug_test.go"), "w.Repeat(30", "w.Repeat(1", 1)
+	// With two steps a run, seed 0 passes, so only the kept reproducer can fail.
+	source := strings.Replace(m.read("bug_test.go"), "w.Repeat(30", "w.Repeat(2", 1)
 	m.write("bug_test.go", source)
-	m.explore(exitFailure, "--run", "TestHandle", "--seeds", "0..5").has(f.ID, "still fails")
+	m.explore(exitFailure, "--run", "TestHandle", "--seeds", "0").has(f.ID, "0 of 1 run", "still fails")
 	m.run(1, "go", "test", "-run", "TestHandle").has("no read after close")
 
 	m.explore(0, "corpus", "keep", f.ID, "--known", "https://example.com/1#a")
@@ -38,13 +38,16 @@ func TestKeptReproducerOutlivesItsBug(t *testing.T) {
 	m.write("bug_test.go", strings.Replace(source, "fixed = false", "fixed = true", 1))
 	m.explore(0, "replay", kept).has("fails in 0 of 20; it failed in 40 of 40 when recorded")
 
+	m.write("bug_test.go", strings.Replace(source, "w.Repeat(2", "w.Repeat(1", 1))
+	m.explore(0, "replay", kept).has("inconclusive", "steps that never ran")
+
 	m.write("bug_test.go", strings.Replace(source, `"close":`, `"shut":`, 1))
 	m.explore(exitCouldNotRun, "--run", "TestHandle", "--seeds", "0..5").has(`"close"`, filepath.Base(kept))
 }
 
 func TestShrinkingKeepsCausesApart(t *testing.T) {
 	m := moduleThatRequiresUs(t, "regress")
-	_, f, _ := m.failure("assertion", "--run", "TestTwoCauses")
+	_, f, _ := m.failure("assertion", "--run", "TestTwoCauses", "--seeds", "2..20")
 	files, _ := filepath.Glob(filepath.Join(m.dir, filepath.Dir(f.Reproducer), "*.repro"))
 	equal(t, "reproducers", len(files), 2)
 	m.explore(0, "corpus", "show", f.ID).has("do freeze", "do melt")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/cause"
@@ -52,6 +53,8 @@ func (r Retrial) String() string {
 		return fmt.Sprintf("still fails in %v runs under fresh noise", r.Rate)
 	case r.Conclusive:
 		return fmt.Sprintf("fails in %v; it failed in %v when recorded", r.Rate, r.recorded)
+	case leftSteps(r.Result):
+		return fmt.Sprintf("inconclusive: fails in %v, but has steps that never ran", r.Rate)
 	case r.recorded.Runs > 0:
 		return fmt.Sprintf("inconclusive: fails in %v, but it failed in only %v when recorded", r.Rate, r.recorded)
 	}
@@ -111,6 +114,10 @@ func Retry(ctx context.Context, p *pool.Pool, r *corpus.Reproducer, settings wir
 			}
 		}
 	}
-	trial.Conclusive = trial.Conclusive && trial.Rate.Runs == tries
+	trial.Conclusive = trial.Conclusive && trial.Rate.Runs == tries && !leftSteps(trial.Result)
 	return trial, nil
+}
+
+func leftSteps(r wire.Result) bool {
+	return slices.ContainsFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, wire.UnusedSteps) })
 }

@@ -85,7 +85,7 @@ func (e *Engine) lane(name string) *[]*action {
 func (e *Engine) noteUnusedSteps() {
 	for _, name := range e.laneNames {
 		if slices.ContainsFunc(*e.lanes[name], func(a *action) bool { return a.Kind == wire.Action }) {
-			e.note("the reproducer has steps that never ran, in lane " + strconv.Quote(name))
+			e.note(wire.UnusedSteps + ", in lane " + strconv.Quote(name))
 		}
 	}
 }

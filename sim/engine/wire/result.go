@@ -54,6 +54,9 @@ type Result struct {
 	Killed bool
 }
 
+// UnusedSteps starts the note of a scripted run that did not get through its script.
+const UnusedSteps = "the reproducer has steps that never ran"
+
 // A Summary is the fixed-size part of a Result.
 type Summary struct {
 	// Fingerprint is a hash of the schedule and of every event. It holds no address and no output.
