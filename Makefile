@@ -11,7 +11,7 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz bench-shrink
+.PHONY: test lint cross healthy soak fuzz bench-shrink bench-search
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -42,3 +42,6 @@ fuzz:
 
 bench-shrink:
 	go run ./bench/shrink
+
+bench-search:
+	go run ./bench/search

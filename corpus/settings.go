@@ -23,6 +23,7 @@ type setting struct {
 var settings = []setting{
 	field("stall", func(s *wire.Settings) *time.Duration { return &s.Stall }, parseDuration),
 	field("leaks", func(s *wire.Settings) *bool { return &s.Leaks }, parseBool),
+	field("race", func(s *wire.Settings) *bool { return &s.Race }, parseBool),
 	field("max-steps", func(s *wire.Settings) *int64 { return &s.MaxSteps }, parseSize),
 	field("timeout", func(s *wire.Settings) *time.Duration { return &s.Timeout }, parseDuration),
 	field("hang", func(s *wire.Settings) *time.Duration { return &s.Hang }, parseDuration),

@@ -80,7 +80,7 @@ var packageDir, _ = os.Getwd()
 
 // simulatedCopy returns this test binary as built for the simulation. It lasts as long as the process.
 var simulatedCopy = sync.OnceValues(func() (*build.Binary, error) {
-	return build.One(context.Background(), packageDir, ".", buildTags(), zap.NewNop())
+	return build.One(context.Background(), packageDir, ".", build.Options{Tags: buildTags()}, zap.NewNop())
 })
 
 // buildTags returns the tags that this test binary was built with.

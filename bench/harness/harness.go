@@ -34,13 +34,16 @@ type Suite struct {
 	Tests  []string
 }
 
-// Open builds a package under bench/testdata, and lists the tests that match a pattern.
-func Open(ctx context.Context, name, pattern string) (*Suite, error) {
+// Testdata starts the path of each package of problems.
+const Testdata = "github.com/seedsweep/seedsweep/bench/testdata/"
+
+// Open builds a package, and lists the tests that match a pattern.
+func Open(ctx context.Context, pkg, pattern string) (*Suite, error) {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
-	binary, err := build.One(ctx, "", "github.com/seedsweep/seedsweep/bench/testdata/"+name, nil, zap.NewNop())
+	binary, err := build.One(ctx, "", pkg, build.Options{}, zap.NewNop())
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (s *score) print(name string) {
 }
 
 func measure(ctx context.Context, name string, leastSteps int) error {
-	suite, err := harness.Open(ctx, name, *pattern)
+	suite, err := harness.Open(ctx, harness.Testdata+name, *pattern)
 	if err != nil {
 		return err
 	}

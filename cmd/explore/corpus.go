@@ -90,7 +90,7 @@ func (a *app) keepCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, p, err := build.Locate(cmd.Context(), "", record.Package, build.TagsOf(record.Build), a.log)
+		_, p, err := build.Locate(cmd.Context(), "", record.Package, build.OptionsOf(record.Build, record.Settings), a.log)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ func (r *runFlags) register(flags *pflag.FlagSet) {
 		"`duration` by which time may move while goroutines are runnable")
 	setting(r, flags, "leaks", "", strconv.ParseBool, func(s *wire.Settings) *bool { return &s.Leaks },
 		"fail a run that leaves goroutines behind")
+	setting(r, flags, "race", "", strconv.ParseBool, func(s *wire.Settings) *bool { return &s.Race },
+		"build with the race detector, and fail a run that has a data race")
 	setting(r, flags, "max-steps", fmt.Sprint(defaults.MaxSteps), positive(parseCount), func(s *wire.Settings) *int64 { return &s.MaxSteps },
 		"`number` of scheduling points without an idle moment that make a livelock")
 	setting(r, flags, "timeout", "", parseDuration, func(s *wire.Settings) *time.Duration { return &s.Timeout },

@@ -39,7 +39,7 @@ func (a *app) onFailure(cmd *cobra.Command, run func(context.Context, corpus.Rec
 			return fmt.Errorf("%s is a run that does not repeat, so no other run says anything about it", record.ID)
 		}
 		a.bar.Status("building " + record.Package)
-		binary, err := build.One(cmd.Context(), "", record.Package, build.TagsOf(record.Build), a.log)
+		binary, err := build.One(cmd.Context(), "", record.Package, build.OptionsOf(record.Build, record.Settings), a.log)
 		if err != nil {
 			return err
 		}

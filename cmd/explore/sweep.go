@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,9 @@ import (
 
 type sweepFlags struct {
 	runFlags
-	seeds, run, json string
-	options          sweep.Options
+	seeds, run, json, profile string
+	requireGoals              bool
+	options                   sweep.Options
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -43,11 +45,18 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test reall
 	flags.SortFlags = false
 	flags.StringVar(&f.seeds, "seeds", "0..1000", "`seeds` to run: A..B leaves B out; also A..=B, 7 and 1,5,9")
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
+	flags.Func("guided", "`number` of further runs of each test, branched from those that discovered something", func(text string) error {
+		n, err := parseCount(strings.TrimSpace(text))
+		f.options.Guided = int(n)
+		return err
+	})
 	registerWorkers(cmd, &f.options.Workers)
 	flags.BoolVar(&f.options.Verify, "verify", false, "run every seed twice and compare")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first unexpected failure")
 	flags.BoolVar(&f.options.NoShrink, "no-shrink", false, "save reproducers as they were recorded")
 	flags.StringVar(&f.json, "json", "", "also write the report to this `file` as JSON; - is standard output")
+	flags.StringVar(&f.profile, "coverprofile", "", "write a cover profile of the whole sweep to this `file`")
+	flags.BoolVar(&f.requireGoals, "require-goals", false, "fail if some goal was reached by no run")
 	f.register(flags)
 	return cmd
 }
@@ -60,16 +69,28 @@ func (f *sweepFlags) parse() (pattern *plan.Pattern, err error) {
 	if err := checkWorkers(f.options.Workers); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(f.json); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("bad --json: %s is a folder", f.json)
+	if err := cmp.Or(checkOutput("json", f.json), checkOutput("coverprofile", f.profile)); err != nil {
+		return nil, err
 	}
-	if err := checkFolder(filepath.Dir(f.json)); err != nil {
-		return nil, fmt.Errorf("bad --json: %w", err)
+	if f.profile != "" {
+		if f.options.Profile = new(sweep.Profile); f.adjust(wire.Settings{}).Race {
+			return nil, errors.New("--coverprofile and --race do not go together: its counters would be races or scheduling points")
+		}
 	}
 	if strings.TrimSpace(f.run) == "" {
 		return nil, nil
 	}
 	return plan.ParsePattern(f.run)
+}
+
+func checkOutput(flag, path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("bad --%s: %s is a folder", flag, path)
+	}
+	if err := checkFolder(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("bad --%s: %w", flag, err)
+	}
+	return nil
 }
 
 func orAllPackages(packages []string) []string {
@@ -109,17 +130,30 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	}
 	tests, interruption := sweep.Run(ctx, p.Targets, o)
 	a.bar.Clear()
+	if interruption != nil && ctx.Err() == nil {
+		return interruption
+	}
+	missed := sweep.MissedGoals(p.Targets[:len(tests)], tests)
+	if f.profile != "" {
+		if err := writeReport(f.profile, o.Profile.Bytes()); err != nil {
+			return fmt.Errorf("writing --coverprofile: %w", err)
+		}
+	}
 	if len(tests) > 0 {
+		a.printer.MissedGoals(missed)
 		a.printer.Summary(tests, time.Since(start))
 	}
 	if f.json != "" {
-		data, err := a.printer.JSON(tests, p.Errors, interruption != nil)
+		data, err := a.printer.JSON(tests, missed, p.Errors, interruption != nil)
 		if err == nil {
 			err = writeReport(f.json, data)
 		}
 		if err != nil {
 			return fmt.Errorf("writing --json: %w", err)
 		}
+	}
+	if f.requireGoals && len(missed) > 0 {
+		return errFailed
 	}
 	return verdict(tests, p.Errors)
 }

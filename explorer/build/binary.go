@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/cause"
+	"github.com/seedsweep/seedsweep/sim/engine/overlay"
 )
 
 // A Binary is a package's tests, compiled for the simulation.
@@ -21,7 +23,10 @@ type Binary struct {
 	// Build identifies it. With the same Build.Binary and settings, a recipe gives the same run.
 	Build corpus.Build
 
-	file *os.File // held so that no other sweep prunes it
+	file      *os.File // held so that no other sweep prunes it
+	toolchain *Toolchain
+	// instrumented holds the variants that have been built.
+	instrumented map[overlay.Instruments]*Binary
 }
 
 // Path returns where the binary is, until Close.
@@ -33,16 +38,42 @@ func (b *Binary) Code() cause.Code {
 }
 
 // Close lets the cache drop the binary when it needs the room.
-func (b *Binary) Close() { b.file.Close() }
+func (b *Binary) Close() {
+	b.file.Close()
+	for _, variant := range b.instrumented {
+		variant.Close()
+	}
+}
+
+// Instrumented returns a binary with the same runs that also counts edges, or blocks for a cover profile.
+// It lasts as long as b.
+func (b *Binary) Instrumented(ctx context.Context, edges, blocks bool) (*Binary, error) {
+	instruments := overlay.Instruments{Race: b.toolchain.options.Race, Edges: edges}
+	if blocks {
+		instruments.Cover = cmp.Or(strings.Join(b.Package.Own, ","), b.Package.Path)
+	}
+	if b.instrumented[instruments] == nil {
+		variant, err := b.toolchain.compile(ctx, b.Package, instruments)
+		if err != nil {
+			return nil, err
+		}
+		b.instrumented[instruments] = variant
+	}
+	return b.instrumented[instruments], nil
+}
 
 // Compile builds the package's tests. If they do not compile, the error has the compiler's words.
 func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
+	return t.compile(ctx, p, overlay.Instruments{Race: t.options.Race})
+}
+
+func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay.Instruments) (*Binary, error) {
 	env := []string{"CGO_ENABLED=0"}
-	if len(p.Cgo) > 0 {
+	if len(p.Cgo) > 0 || instruments.Race {
 		env = []string{"CGO_ENABLED=1"}
 	}
-	flags := slices.Concat(t.overlay.Flags, t.flags)
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, t.flags, env)))
+	flags := slices.Concat(t.overlay.Flags, instruments.Flags(), t.flags)
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, instruments.Flags(), t.flags, env)))
 	file, hash, err := t.cache.update(fmt.Sprintf("%x", key[:8]), func(output string) error {
 		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, flags, []string{p.Path})...)
 		if err != nil && ctx.Err() == nil {
@@ -54,15 +85,15 @@ func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
 		return nil, err
 	}
 	identity := corpus.Build{Binary: hash, GoVersion: t.version, Commit: commitOf(ctx, p)}
-	if len(t.tags) > 0 {
-		identity.Flags = []string{tagsFlag + strings.Join(t.tags, ",")}
+	if tags := t.options.Tags; len(tags) > 0 {
+		identity.Flags = []string{tagsFlag + strings.Join(tags, ",")}
 	}
-	return &Binary{Package: p, Build: identity, file: file}, nil
+	return &Binary{Package: p, Build: identity, file: file, toolchain: t, instrumented: map[overlay.Instruments]*Binary{}}, nil
 }
 
 // Locate finds the one package that pattern names in dir.
-func Locate(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Toolchain, *Package, error) {
-	t, err := Find(ctx, dir, tags, log)
+func Locate(ctx context.Context, dir, pattern string, o Options, log *zap.Logger) (*Toolchain, *Package, error) {
+	t, err := Find(ctx, dir, o, log)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,8 +108,8 @@ func Locate(ctx context.Context, dir, pattern string, tags []string, log *zap.Lo
 }
 
 // One builds the tests of the one package that pattern names in dir.
-func One(ctx context.Context, dir, pattern string, tags []string, log *zap.Logger) (*Binary, error) {
-	t, p, err := Locate(ctx, dir, pattern, tags, log)
+func One(ctx context.Context, dir, pattern string, o Options, log *zap.Logger) (*Binary, error) {
+	t, p, err := Locate(ctx, dir, pattern, o, log)
 	if err != nil {
 		return nil, err
 	}

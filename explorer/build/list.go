@@ -28,6 +28,10 @@ type Package struct {
 	UsesExplorer bool
 	// Tests is what its test files declare, in the order of their names.
 	Tests []TestFunc
+	// Goals are those that its tests' source declares, with all that they import.
+	Goals []Goal
+	// Own lists the packages of its module that its tests are built from.
+	Own []string
 	// Unreadable is set if a test file does not parse, so that Tests may be incomplete.
 	Unreadable bool
 
@@ -39,7 +43,7 @@ type Package struct {
 type listed struct {
 	ImportPath, Dir, Name, ForTest      string
 	Standard, DepOnly                   bool
-	Match, Deps                         []string
+	Match, Deps, Imports, GoFiles       []string
 	CgoFiles, TestGoFiles, XTestGoFiles []string
 	Module                              *struct {
 		Path, Dir string
@@ -48,7 +52,7 @@ type listed struct {
 	Error *struct{ Pos, Err string }
 }
 
-const listFields = "ImportPath,Dir,Name,ForTest,Standard,DepOnly,Match,Deps,CgoFiles,TestGoFiles,XTestGoFiles,Module,Error"
+const listFields = "ImportPath,Dir,Name,ForTest,Standard,DepOnly,Match,Deps,Imports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Module,Error"
 
 // List returns the packages that match the patterns and have test files, in order of their paths.
 func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, error) {
@@ -113,7 +117,14 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 		// A package that is compiled again for the test is listed as "path [path.test]".
 		path, _, _ := strings.Cut(name, " ")
 		p.UsesExplorer = p.UsesExplorer || path == explorerPath
-		if len(dep.CgoFiles) > 0 && !slices.Contains(p.Cgo, path) {
+		if declaresGoals(dep) {
+			p.Goals = append(p.Goals, scanGoals(strings.TrimSuffix(path, "_test"), dep.Dir, dep.GoFiles)...)
+		}
+		if dep.Module != nil && l.Module != nil && dep.Module.Path == l.Module.Path && !strings.HasSuffix(path, "_test") && !isSeedsweep(path) {
+			p.Own = append(p.Own, path)
+		}
+		// The SDK's C only loads a library that is not there.
+		if len(dep.CgoFiles) > 0 && !strings.HasPrefix(path, AntithesisModule) && !slices.Contains(p.Cgo, path) {
 			p.Cgo = append(p.Cgo, path)
 		}
 		if dep.Module != nil && !slices.Contains(p.Modules, dep.Module.Path) {
@@ -121,4 +132,8 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 		}
 	}
 	return p
+}
+
+func isSeedsweep(pkg string) bool {
+	return strings.HasPrefix(pkg, simPath) || strings.HasPrefix(pkg, explorerPath)
 }

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,7 +29,7 @@ func scanTests(dir string, files []string) (tests []TestFunc, unreadable bool) {
 			unreadable = true
 			continue
 		}
-		qualifier := explorerName(file)
+		qualifier := importName(file, explorerPath)
 		for _, decl := range file.Decls {
 			if f, ok := decl.(*ast.FuncDecl); ok && f.Recv == nil && f.Body != nil && isTestName(f.Name.Name) {
 				tests = append(tests, TestFunc{Name: f.Name.Name, CallsExplorer: callsTest(f.Body, qualifier)})
@@ -45,33 +46,37 @@ func isTestName(name string) bool {
 	return ok && name != "TestMain" && !unicode.IsLower(first)
 }
 
-// explorerName returns the name under which the file imports package explorer, or "".
-func explorerName(file *ast.File) string {
+// importName returns the name under which the file imports a package, or "".
+func importName(file *ast.File, pkg string) string {
 	for _, spec := range file.Imports {
-		if path, _ := strconv.Unquote(spec.Path.Value); path != explorerPath {
+		if imported, _ := strconv.Unquote(spec.Path.Value); imported != pkg {
 			continue
 		}
 		if spec.Name != nil {
 			return spec.Name.Name
 		}
-		return "explorer"
+		return path.Base(pkg)
 	}
 	return ""
 }
 
+// callee returns the two halves of a call's pkg.Function. The qualifier of a bare name is ".".
+func callee(call *ast.CallExpr) (qualifier, function string) {
+	switch f := call.Fun.(type) {
+	case *ast.Ident:
+		return ".", f.Name
+	case *ast.SelectorExpr:
+		if x, ok := f.X.(*ast.Ident); ok {
+			return x.Name, f.Sel.Name
+		}
+	}
+	return "", ""
+}
+
 func callsTest(body ast.Node, qualifier string) bool {
 	for node := range ast.Preorder(body) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		switch f := call.Fun.(type) {
-		case *ast.Ident:
-			if qualifier == "." && f.Name == "Test" {
-				return true
-			}
-		case *ast.SelectorExpr:
-			if x, ok := f.X.(*ast.Ident); ok && x.Name == qualifier && f.Sel.Name == "Test" {
+		if call, ok := node.(*ast.CallExpr); ok {
+			if q, function := callee(call); q == qualifier && function == "Test" {
 				return true
 			}
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/worker"
 	"github.com/seedsweep/seedsweep/sim/engine/overlay"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // A Toolchain is the go command as it behaves in one directory, with the overlay that fits it.
@@ -30,17 +31,22 @@ type Toolchain struct {
 	root    string
 	version string
 	overlay overlay.Build
-	// tags are the user's own.
-	tags []string
+	options Options
 	// flags are those that go list and go test share.
 	flags []string
 	cache cache
 	log   *zap.Logger
 }
 
-// Find returns the toolchain that the go command on PATH selects in dir. Builds use the given tags
-// and those of GOFLAGS.
-func Find(ctx context.Context, dir string, tags []string, log *zap.Logger) (*Toolchain, error) {
+// Options say how to build.
+type Options struct {
+	// Tags add to those of GOFLAGS.
+	Tags []string
+	Race bool
+}
+
+// Find returns the toolchain that the go command on PATH selects in dir.
+func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolchain, error) {
 	if !worker.Supported {
 		return nil, worker.ErrPlatform
 	}
@@ -48,7 +54,7 @@ func Find(ctx context.Context, dir string, tags []string, log *zap.Logger) (*Too
 	if err != nil {
 		return nil, errors.New("there is no go command on PATH; seedsweep builds your tests with it")
 	}
-	t := &Toolchain{dir: dir, overlay: overlay.Build{Go: command}, log: log}
+	t := &Toolchain{dir: dir, overlay: overlay.Build{Go: command}, options: o, log: log}
 	out, _, err := t.run(ctx, nil, "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH")
 	if err != nil {
 		return nil, err
@@ -71,8 +77,8 @@ func Find(ctx context.Context, dir string, tags []string, log *zap.Logger) (*Too
 	if t.overlay, err = overlay.Prepare(t.root, t.version, cacheDir); err != nil {
 		return nil, err
 	}
-	t.tags, t.flags = readGoflags(env.GOFLAGS, tags)
-	t.flags = append(t.flags, tagsFlag+strings.Join(slices.Concat(t.tags, t.overlay.Tags), ","))
+	t.options.Tags, t.flags = readGoflags(env.GOFLAGS, o.Tags)
+	t.flags = append(t.flags, tagsFlag+strings.Join(slices.Concat(t.options.Tags, t.overlay.Tags), ","))
 	return t, nil
 }
 
@@ -94,10 +100,10 @@ func readGoflags(goflags string, tags []string) (allTags, flags []string) {
 	return slices.DeleteFunc(slices.Compact(allTags), func(tag string) bool { return tag == "" }), flags
 }
 
-// TagsOf returns the user's build tags in a recorded build.
-func TagsOf(b corpus.Build) []string {
+// OptionsOf returns what a recorded build was made with.
+func OptionsOf(b corpus.Build, s wire.Settings) Options {
 	tags, _ := readGoflags(strings.Join(b.Flags, " "), nil)
-	return tags
+	return Options{Tags: tags, Race: s.Race}
 }
 
 // run runs the go command. If that fails, the error is what it printed.

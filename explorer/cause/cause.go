@@ -34,7 +34,7 @@ func (c Code) Guilty(f wire.Failure) string {
 	if len(f.Stacks) == 0 {
 		return ""
 	}
-	if f.Kind == wire.Deadlock || f.Kind == wire.Leak {
+	if f.Kind == wire.Deadlock || f.Kind == wire.Leak || f.Kind == wire.Race {
 		return c.stuck(f.Stacks)
 	}
 	frames := c.usersOf(f.Stacks[0])

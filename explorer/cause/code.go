@@ -9,7 +9,10 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-const ownModule = "github.com/seedsweep/seedsweep"
+const (
+	ownModule        = "github.com/seedsweep/seedsweep"
+	antithesisModule = "github.com/antithesishq/antithesis-sdk-go"
+)
 
 // Code says which frames of a test binary are the user's.
 type Code struct {
@@ -35,10 +38,10 @@ func within(dir, root string) bool { return dir == root || strings.HasPrefix(dir
 
 func inTestFile(f wire.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
 
-// isSeedsweep tells whether the frame is the engine's, or sim's or explorer's.
+// isSeedsweep tells whether the frame is the engine's, or sim's or explorer's, or of the SDK that stands in for sim.
 func isSeedsweep(f wire.Frame) bool {
 	dir := dirOf(f)
-	return strings.HasPrefix(f.Function, "seedsweep/") ||
+	return strings.HasPrefix(f.Function, "seedsweep/") || within(dir, antithesisModule) ||
 		!inTestFile(f) && (within(dir, ownModule+"/sim") || within(dir, ownModule+"/explorer"))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/worker"
+	"github.com/seedsweep/seedsweep/sim/engine/rt"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -29,6 +30,9 @@ func New(binary *build.Binary, env []string, workers int) *Pool {
 // Config returns what a worker needs to run the binary.
 func Config(binary *build.Binary, env []string) worker.Config {
 	p := binary.Package
+	if slices.Contains(p.Modules, build.AntithesisModule) {
+		env = SetEnv(env, "ANTITHESIS_SDK_LOCAL_OUTPUT="+rt.AssertionsFile)
+	}
 	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env}
 }
 

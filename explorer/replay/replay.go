@@ -63,7 +63,7 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 		return Reproducer(ctx, reproducer, o)
 	}
 	o.Status("building " + r.Package)
-	binary, err := build.One(ctx, "", r.Package, build.TagsOf(r.Build), o.Log)
+	binary, err := build.One(ctx, "", r.Package, build.OptionsOf(r.Build, o.Adjust(r.Settings)), o.Log)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -101,7 +101,7 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
 	})
 	o.Status("building " + r.Package)
-	binary, err := build.One(ctx, "", r.Package, build.TagsOf(record.Build), o.Log)
+	binary, err := build.One(ctx, "", r.Package, build.OptionsOf(record.Build, o.Adjust(r.Settings)), o.Log)
 	if err != nil {
 		return Outcome{}, err
 	}

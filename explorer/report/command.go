@@ -68,6 +68,9 @@ func settingFlags(s wire.Settings) (flags []string) {
 	if s.Leaks {
 		flags = append(flags, "--leaks")
 	}
+	if s.Race {
+		flags = append(flags, "--race")
+	}
 	return flags
 }
 

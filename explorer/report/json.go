@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
@@ -13,11 +14,17 @@ import (
 const jsonFormat = 1
 
 type jsonSweep struct {
-	Format      int        `json:"format"`
-	Runs        int        `json:"runs"`
-	Interrupted bool       `json:"interrupted,omitempty"`
-	Errors      []string   `json:"errors,omitempty"`
-	Tests       []jsonTest `json:"tests"`
+	Format      int          `json:"format"`
+	Runs        int          `json:"runs"`
+	Interrupted bool         `json:"interrupted,omitempty"`
+	Errors      []string     `json:"errors,omitempty"`
+	Tests       []jsonTest   `json:"tests"`
+	MissedGoals []jsonMissed `json:"missed_goals,omitempty"`
+}
+
+type jsonMissed struct {
+	Name  string `json:"name"`
+	Place string `json:"place,omitempty"`
 }
 
 type jsonTest struct {
@@ -26,6 +33,7 @@ type jsonTest struct {
 	Status           sweep.Status     `json:"status"`
 	Runs             int              `json:"runs"`
 	Failed           int              `json:"failed"`
+	Guided           int              `json:"guided,omitempty"`
 	Skipped          int              `json:"skipped,omitempty"`
 	SkipReason       string           `json:"skip_reason,omitempty"`
 	Stopped          string           `json:"stopped,omitempty"`
@@ -73,8 +81,9 @@ type jsonFailure struct {
 }
 
 // JSON returns the report of --json. errs are those of packages that could not run.
-func (p Printer) JSON(tests []*sweep.Test, errs []error, interrupted bool) ([]byte, error) {
+func (p Printer) JSON(tests []*sweep.Test, missed []build.Goal, errs []error, interrupted bool) ([]byte, error) {
 	s := jsonSweep{Format: jsonFormat, Interrupted: interrupted, Errors: each(errs, Error), Tests: each(tests, p.jsonTest)}
+	s.MissedGoals = each(missed, func(g build.Goal) jsonMissed { return jsonMissed{g.Name, g.Place} })
 	for _, t := range tests {
 		s.Runs += t.Runs
 	}
@@ -85,7 +94,7 @@ func (p Printer) JSON(tests []*sweep.Test, errs []error, interrupted bool) ([]by
 func (p Printer) jsonTest(t *sweep.Test) jsonTest {
 	return jsonTest{
 		Package: t.Package, Test: t.Name, Status: t.Status,
-		Runs: t.Runs, Failed: t.Failed, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
+		Runs: t.Runs, Failed: t.Failed, Guided: t.Guided, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
 		SimulatedSeconds: t.SimulatedSeconds, Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
 		Kept:   each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),

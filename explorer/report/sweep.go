@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/cause"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/explorer/worker"
@@ -39,6 +40,9 @@ func (p Printer) Test(t *sweep.Test) {
 		detail(count(t.Skipped, "run")+" skipped", cmp.Or(t.Skip, "no reason given"))
 	}
 	detail("not simulated", strings.Join(t.Refused, ", "))
+	if t.Guided > 0 {
+		detail("guided", count(t.Guided, "run")+", from "+count(t.States, "state"))
+	}
 	detail("faults", faults(t.Faults))
 	for _, goal := range t.Goals {
 		detail("goal", describeGoal(goal))
@@ -116,6 +120,16 @@ func describeGoal(g *sweep.Goal) string {
 		return fmt.Sprintf("%q reached %d", g.Name, g.Best)
 	}
 	return fmt.Sprintf("%q in %s", g.Name, count(g.Hits, "run"))
+}
+
+// MissedGoals prints the goals that no run of the sweep reached.
+func (p Printer) MissedGoals(goals []build.Goal) {
+	if len(goals) > 0 {
+		printf(p.Out, "%s that no run reached:\n", count(len(goals), "goal"))
+	}
+	for _, g := range goals {
+		printf(p.Out, "%s%s\n", indent, strings.TrimSpace(fmt.Sprintf("%q  %s", g.Name, oneLine(g.Place))))
+	}
 }
 
 // Summary prints the last line of a sweep.

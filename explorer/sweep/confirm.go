@@ -12,14 +12,15 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/cause"
+	"github.com/seedsweep/seedsweep/explorer/guide"
 	"github.com/seedsweep/seedsweep/explorer/pool"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // takeRun counts one run, and rerun is its second run under Options.Verify. A failure that is new
 // is replayed before it counts.
-func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, rerun *wire.Result) error {
-	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: seed}}}
+func (j *job) takeRun(ctx context.Context, try guide.Try, result wire.Result, rerun *wire.Result) error {
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: try.Recipe}
 	if rerun != nil && result.Error == "" {
 		result.Error = rerun.Error
 	}
@@ -46,6 +47,12 @@ func (j *job) takeRun(ctx context.Context, seed uint64, result wire.Result, reru
 	}
 
 	j.add(result)
+	if j.frontier != nil {
+		j.frontier.Observe(try, result)
+	}
+	if j.Profile != nil {
+		j.Profile.add(result.Blocks)
+	}
 	for _, f := range causes {
 		f.Count++
 		if f.Count > 1 && len(f.examples) < maxExamples && j.hasFailure(f)(result) {

@@ -47,6 +47,11 @@ func (j *job) replayKept(ctx context.Context) {
 }
 
 func (j *job) replayOne(ctx context.Context, k corpus.Kept) error {
+	if k.Settings.Race && !j.target.Settings.Race {
+		j.test.Regressions = append(j.test.Regressions, Regression{Path: shortPath(k.Path), Verdict: "was not run: it needs --race"})
+		return nil
+	}
+	k.Settings.Race = j.target.Settings.Race
 	trial, err := Retry(ctx, j.poolFor(k.Env), k.Reproducer, k.Settings)
 	if err != nil || trial.Result.Skipped {
 		return err

@@ -26,6 +26,8 @@ type Test struct {
 	Status        Status
 	// Runs counts all runs, and Failed and Skipped some of them.
 	Runs, Failed, Skipped int
+	// Guided of the runs were a guided search's, whose frontier then had States.
+	Guided, States int
 	// Skip is the first reason that a run gave for skipping.
 	Skip             string
 	SimulatedSeconds float64

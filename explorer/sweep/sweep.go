@@ -7,6 +7,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/guide"
 	"github.com/seedsweep/seedsweep/explorer/plan"
 	"github.com/seedsweep/seedsweep/explorer/pool"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -32,6 +34,10 @@ const (
 // Options say how to sweep.
 type Options struct {
 	Seeds Seeds
+	// Guided is how many further runs of each test branch from what earlier ones discovered.
+	Guided int
+	// Profile, if not nil, is given the statements that runs execute.
+	Profile *Profile
 	// Workers is how many runs go on at once. Zero means one at a time, each in a fresh process.
 	Workers int
 	// Env holds K=V pairs for the runs.
@@ -70,13 +76,14 @@ type sweeper struct {
 	runs, failures int // of the tests in done
 	// over is set when no further test should be swept.
 	over bool
+	err  error
 }
 
 // Run sweeps the targets, of which those of one binary must be adjacent. It returns an error only when
-// ctx ends, and then with what it had found.
+// ctx ends or a profile cannot be made, and then with what it had found.
 func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error) {
 	s := &sweeper{Options: o, targets: len(targets)}
-	for len(targets) > 0 && !s.over && ctx.Err() == nil {
+	for len(targets) > 0 && !s.over && s.err == nil && ctx.Err() == nil {
 		n := slices.IndexFunc(targets, func(t plan.Target) bool { return t.Binary != targets[0].Binary })
 		if n < 0 {
 			n = len(targets)
@@ -84,15 +91,17 @@ func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error)
 		s.sweepPackage(ctx, targets[:n])
 		targets = targets[n:]
 	}
-	return s.done, context.Cause(ctx)
+	return s.done, cmp.Or(context.Cause(ctx), s.err)
 }
 
 // A job is the sweep of one test.
 type job struct {
 	*sweeper
 	*tally
-	pool, twin *pool.Pool
-	otherPools map[string]*pool.Pool
+	// swept runs the seeds. It is pool, unless that lacks the counters for a profile.
+	pool, twin, swept *pool.Pool
+	frontier          *guide.Frontier
+	otherPools        map[string]*pool.Pool
 	// begun is set once the kept reproducers have been replayed.
 	begun bool
 	// wanted ends when no more of the test's seeds should be run.
@@ -119,6 +128,16 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 	defer workers.Close()
 	twin := workers.Twin()
 	defer twin.Close()
+	swept := workers
+	if s.Profile != nil {
+		binary, err := targets[0].Binary.Instrumented(ctx, s.Guided > 0, true)
+		if s.err = err; err != nil {
+			return
+		}
+		swept = pool.New(binary, s.Env, s.Workers)
+		defer swept.Close()
+		defer func() { s.err = s.Profile.resolve(context.WithoutCancel(ctx), swept) }()
+	}
 
 	dispatching, stopDispatch := context.WithCancel(ctx)
 	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
@@ -128,6 +147,7 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		defer close(work)
 		for _, target := range targets {
 			j := s.newJob(target, workers, twin)
+			j.swept = swept
 			j.wanted, j.abandon = context.WithCancel(dispatching)
 			j.dispatch(queue, work)
 		}
@@ -154,6 +174,9 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		if !j.begun {
 			j.begun = true
 			j.replayKept(ctx)
+			if j.Guided > 0 {
+				j.loadFrontier()
+			}
 		}
 		if b.runs > 0 {
 			<-b.ready
@@ -189,9 +212,9 @@ func (j *job) dispatch(queue, work chan<- *batch) {
 }
 
 func (j *job) run(b *batch) (err error) {
-	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: b.first}}, Runs: b.runs}
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: b.first}}, Runs: b.runs, Coverage: j.Profile != nil}
 	start := time.Now()
-	if b.results, err = j.pool.Batch(j.wanted, request); err == nil && j.Verify {
+	if b.results, err = j.swept.Batch(j.wanted, request); err == nil && j.Verify {
 		b.reruns, err = j.twin.Batch(j.wanted, request)
 	}
 	// Growth is gradual, since one quick run says little of the next.
@@ -208,19 +231,26 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 		if j.Verify {
 			rerun = &b.reruns[i]
 		}
-		err = j.takeRun(ctx, b.first+uint64(i), b.results[i], rerun)
+		err = j.takeRun(ctx, guide.Try{Recipe: wire.Recipe{{Seed: b.first + uint64(i)}}}, b.results[i], rerun)
 	}
+	j.stopOn(ctx, err)
+	j.progress("")
+}
+
+func (j *job) stopOn(ctx context.Context, err error) {
 	if err != nil && j.wanted.Err() == nil && ctx.Err() == nil {
 		j.test.Errors = append(j.test.Errors, err)
 		j.stop("it could not run")
 	}
-	j.progress("")
 }
+
+// planned is how many runs each test gets.
+func (o Options) planned() float64 { return o.Seeds.Count() + float64(o.Guided) }
 
 // stop leaves the rest of the test's seeds.
 func (j *job) stop(why string) {
 	j.abandon()
-	if float64(j.test.Runs) < j.Seeds.Count() {
+	if float64(j.test.Runs) < j.planned() {
 		j.test.Stopped = why
 	}
 }
@@ -231,7 +261,7 @@ func (j *job) progress(activity string) {
 	}
 	j.Progress(Progress{
 		Test:     j.target.Test,
-		Fraction: (float64(len(j.done)) + float64(j.test.Runs)/j.Seeds.Count()) / float64(j.targets),
+		Fraction: (float64(len(j.done)) + float64(j.test.Runs)/j.planned()) / float64(j.targets),
 		Runs:     j.runs + j.test.Runs,
 		Failures: j.failures + len(j.test.Failures),
 		Activity: activity,
@@ -240,6 +270,9 @@ func (j *job) progress(activity string) {
 
 // finish settles the test's status, and shrinks and saves its failures.
 func (j *job) finish(ctx context.Context) {
+	if j.Guided > 0 && j.wanted.Err() == nil && j.test.Skipped < j.test.Runs && !j.looksUnsupported() {
+		j.stopOn(ctx, j.search(ctx))
+	}
 	if ctx.Err() != nil && j.test.Stopped == "" {
 		j.stop("interrupted")
 	}

@@ -4,7 +4,6 @@ package engine
 
 import (
 	"github.com/seedsweep/seedsweep/sim/engine/bridge"
-	"github.com/seedsweep/seedsweep/sim/engine/draw"
 	"github.com/seedsweep/seedsweep/sim/engine/trace"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
@@ -69,42 +68,4 @@ func (a *api) Events(from int) []bridge.Event {
 		}
 	}
 	return events
-}
-
-type goalKey struct {
-	kind wire.GoalKind
-	name string
-	// keys is the hash of a Mark's keys.
-	keys int64
-}
-
-type goal struct {
-	hit  bool
-	best int64
-}
-
-func (a *api) Goal(kind bridge.Goal, name string, hit bool, value int64, keys string) {
-	e, t := (*Engine)(a), a.current
-	if t.Dead {
-		return
-	}
-	t.Quiet++
-	defer a.Unmute()
-	key := goalKey{kind: wire.GoalKind(kind), name: name}
-	if key.kind == wire.Mark {
-		value = int64(draw.Key(0, keys))
-		key.keys = value
-	}
-	g, known := e.goals[key]
-	if !known {
-		if e.goals == nil {
-			e.goals = map[goalKey]*goal{}
-		}
-		g = &goal{}
-		e.goals[key] = g
-	}
-	if !known || hit && (!g.hit || value > g.best) {
-		g.hit, g.best = hit, value
-		e.log.Goal(wire.Goal{Kind: key.kind, Name: name, Hit: hit, Value: value, Draws: e.draws.Count()})
-	}
 }

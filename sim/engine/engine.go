@@ -47,7 +47,8 @@ type Engine struct {
 	world
 	script
 	chaos
-	goals map[goalKey]*goal
+	goalState
+	raceState
 }
 
 // running is the process's engine, for the hooks that are handed nothing.
@@ -57,7 +58,7 @@ var running *Engine
 // Initialisation and TestMain's preparations run once, under a fixed seed, and every run inherits them.
 func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callName func(uintptr) string) (rt.Engine, *rt.G) {
 	e := &Engine{runtime: runtime, counter: counter, callName: callName}
-	running, hostCall = e, host
+	running, hostCall, e.detectsRaces = e, host, runtime.DetectsRaces()
 	e.attach()
 	e.request.Settings = wire.DefaultSettings()
 	e.draws.Follow(wire.Recipe{{}})

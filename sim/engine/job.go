@@ -3,6 +3,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"github.com/seedsweep/seedsweep/sim/engine/bridge"
 	"github.com/seedsweep/seedsweep/sim/engine/trace"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -38,7 +40,7 @@ func (s *stack) Frame(function, file string, line, _ int) bool {
 
 func (e *Engine) startJob(o *origin, f func()) *job {
 	j := &job{task: e.spawn(o, f)}
-	j.task.job = j
+	j.task.job, j.task.Subjects[1] = j, unsafe.Pointer(j)
 	return j
 }
 
@@ -52,6 +54,9 @@ func (j *job) end(outcome bridge.Outcome) {
 func (j *job) await(t *task, on string) {
 	for !j.done {
 		j.waiters.wait(t, on)
+	}
+	if t.engine.detectsRaces {
+		t.engine.runtime.Observe(&t.G, unsafe.Pointer(j))
 	}
 }
 

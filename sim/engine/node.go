@@ -43,6 +43,8 @@ func (e *Engine) bootNode(n *node) {
 	p := e.startProcess(n)
 	o := e.named(n.name, p)
 	p.booter = e.spawn(&o, func() { n.boot(func(cancel func()) { p.cancel = cancel }) })
+	e.observe(p.booter, n)
+	e.observe(p.booter, e.nodes[0])
 	e.booting = append(e.booting, p)
 	e.watchBoot()
 }
@@ -105,6 +107,7 @@ func (a *api) Do(id int, f func()) bool {
 	o := t.childOrigin()
 	o.process = p
 	j := e.startJob(&o, f)
+	e.observe(j.task, p.node) // it may use what boot has set up
 	j.await(t, "Node.Do")
 	return j.outcome == returned
 }
@@ -113,12 +116,14 @@ func (a *api) Crash(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	e.crashByHand(t, e.nodes[id])
+	e.observe(t, e.nodes[id])
 }
 
 func (a *api) Kill(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	e.endProcess(e.nodes[id].process, killed)
+	e.observe(t, e.nodes[id])
 }
 
 func (a *api) Wipe(id int) {
@@ -126,6 +131,7 @@ func (a *api) Wipe(id int) {
 	defer t.leave()
 	n := e.nodes[id]
 	e.endProcess(n.process, powerLoss)
+	e.observe(t, n)
 	n.machine.Wipe()
 	e.trace.Event("node_wiped", n.name)
 }
@@ -152,6 +158,7 @@ func (a *api) Stop(id int) bool {
 	} else {
 		e.endProcess(p, killed)
 	}
+	e.observe(t, p.node)
 	return graceful
 }
 
@@ -167,6 +174,7 @@ func (a *api) Pause(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	e.pause(e.nodes[id].process)
+	e.observe(t, e.nodes[id])
 }
 
 func (a *api) Resume(id int) {

@@ -122,7 +122,7 @@ func (e *Engine) tellToStop(p *process, signal bool) {
 		return
 	}
 	o := e.named(p.node.name+" stopping", p)
-	e.spawn(&o, func() {
+	stopper := e.spawn(&o, func() {
 		if signal && deliverSignal != nil {
 			deliverSignal(syscall.SIGTERM)
 		}
@@ -130,6 +130,7 @@ func (e *Engine) tellToStop(p *process, signal bool) {
 			p.cancel()
 		}
 	})
+	e.observe(stopper, p.node)
 }
 
 // processCall serves the system calls that are about goroutines, which the kernel does not know.
@@ -192,6 +193,7 @@ func Resolve(name string) ([4]byte, bool) { return running.kernel.Resolve(name) 
 // Finalize implements rt.Engine.
 func (e *Engine) Finalize(calls []rt.Finalizer) {
 	go runFinalizers(calls)
+	e.observeAll(e.current.process.newest)
 }
 
 func runFinalizers(calls []rt.Finalizer) {

@@ -15,9 +15,10 @@ var hostCall kernel.HostCall
 
 // hostMemory holds what real system calls point to: unlike a stack, it cannot move.
 var hostMemory struct {
-	bell   byte
-	status uint32
-	timer  [2]syscall.Timeval
+	bell, noName byte
+	text         []byte
+	status       uint32
+	timer        [2]syscall.Timeval
 }
 
 func host(number, a1, a2, a3 uintptr) (result uintptr, err syscall.Errno) {
@@ -49,6 +50,7 @@ func (e *Engine) serve() {
 	bell := uintptr(unsafe.Pointer(&hostMemory.bell))
 	e.watchCPU(0)
 	e.runtime.Rest()
+	clear(e.runtime.Edges())
 	if header.Debug { // Yama lets only an ancestor attach, unless told otherwise: see ptrace(2)
 		host(syscall.SYS_PRCTL, syscall.PR_SET_PTRACER, ^uintptr(0), 0)
 	}
@@ -94,6 +96,7 @@ func (e *Engine) beginRun(n int) {
 	e.booted, e.reported = true, nil
 	e.start, e.startPoints, e.instants = e.timeline.Now, e.counter.Points, 0
 	e.applySettings()
+	e.inheritGoals()
 	e.loadScript()
 	e.drawPolicy()
 	e.loadExceptions()

@@ -160,7 +160,7 @@ func (e *Engine) newTask(o origin) *task {
 		t.place.parent, t.place.depth = o.parent, o.parent.depth+1
 	}
 	t.rekey(o.key)
-	t.alarm.Handler = t
+	t.alarm.Handler, t.Subjects[0] = t, unsafe.Pointer(o.process.node)
 	t.holds = t.holdsSpace[:0]
 	t.thread = kernel.Thread{Process: o.process.kernel, Call: &t.Call, Waker: t, Random: &t.random[rt.ForProgram], Timing: &t.timing}
 	t.Dead = o.dead || o.process.dead

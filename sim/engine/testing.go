@@ -107,6 +107,9 @@ func TestsDone() { running.testsDone = true }
 
 // testExits judges the exit of the test binary itself.
 func (e *Engine) testExits(t *task, status int) {
+	if e.racing {
+		e.judgeRaces()
+	}
 	switch {
 	case !e.booted && status == 0:
 		e.finish()

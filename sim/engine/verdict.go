@@ -171,6 +171,9 @@ func (e *Engine) logLeaks() {
 
 // finish ends the process. It does not allocate.
 func (e *Engine) finish() {
+	if e.request.Coverage {
+		e.log.Coverage(e.runtime.Edges(), e.runtime.Blocks())
+	}
 	e.trace.Mix(uint64(e.trace.Elapsed()))
 	e.log.Summary(wire.Summary{
 		Fingerprint: e.trace.Fingerprint(), Draws: e.draws.Count(), Points: e.counter.Points - e.startPoints,

@@ -81,7 +81,10 @@ func (a *api) End() {
 }
 
 // letOthersRun blocks until everything else has, without any time passing.
-func (e *Engine) letOthersRun(t *task) { e.lookers.wait(t, "other goroutines") }
+func (e *Engine) letOthersRun(t *task) {
+	e.lookers.wait(t, "other goroutines")
+	e.observeAll(t)
+}
 
 // settled is called when nothing is runnable, and tells whether that made something so.
 func (e *Engine) settled() bool {
@@ -133,6 +136,7 @@ func (e *Engine) settle(t *task) {
 	e.stepping = true
 	e.settlers.wait(t, "World.Settle")
 	e.stepping = false
+	e.observeAll(t)
 }
 
 func (a *api) Settle() {
@@ -183,6 +187,7 @@ func (a *api) Schedule(delay time.Duration, label string, f func()) {
 		e.callbacks = append(e.callbacks, func() {
 			e.caller.Quiet++
 			e.trace.Event("event_started", "", trace.Text("label", label))
+			e.observe(e.caller, e.nodes[0])
 			e.caller.Quiet--
 			f()
 		})

@@ -16,3 +16,6 @@ const (
 )
 
 func linkCount(n int) uint64 { return uint64(n) }
+
+// SysMemfdCreate is for the engine's own use.
+const SysMemfdCreate = 319

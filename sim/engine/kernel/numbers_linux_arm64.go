@@ -16,3 +16,6 @@ const (
 )
 
 func linkCount(n int) uint32 { return uint32(n) }
+
+// SysMemfdCreate is for the engine's own use.
+const SysMemfdCreate = 279

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -213,6 +214,39 @@ func everywhere(pattern, old, new string) hook {
 		if err == nil && !found {
 			err = fmt.Errorf("%s/%s does not have %q", pkg, pattern, old)
 		}
+		return err
+	}
+}
+
+// rewrite replaces the matches of a regular expression in a package. In the template, $1 is the first group.
+func rewrite(pattern, template string) hook {
+	return func(e *editor, pkg string) error {
+		files, err := e.files(pkg)
+		expression, found := regexp.MustCompile(pattern), false
+		for _, f := range files {
+			for _, match := range expression.FindAllSubmatchIndex(f.text, -1) {
+				f.edits, found = append(f.edits, edit{match[0], match[1], string(expression.Expand(nil, []byte(template), f.text, match))}), true
+			}
+		}
+		if err == nil && !found {
+			err = fmt.Errorf("nothing in %s matches %s", pkg, pattern)
+		}
+		return err
+	}
+}
+
+// rewriteFile is rewrite for one file that other hooks do not see: assembly, or part of the race detector.
+func rewriteFile(name, pattern, template string) hook {
+	return func(e *editor, pkg string) (err error) {
+		name, expression := path.Join(pkg, name), regexp.MustCompile(pattern)
+		text, ok := e.added[name]
+		if !ok {
+			text, err = os.ReadFile(filepath.Join(e.goroot, "src", name))
+		}
+		if err == nil && !expression.Match(text) {
+			err = fmt.Errorf("nothing in %s matches %s", name, pattern)
+		}
+		e.added[name] = expression.ReplaceAll(text, []byte(template))
 		return err
 	}
 }

@@ -1,6 +1,12 @@
 package overlay
 
-import "embed"
+import (
+	"embed"
+	"slices"
+	"strconv"
+
+	"github.com/seedsweep/seedsweep/sim/engine/rt"
+)
 
 //go:embed hooks/*.txt
 var hookFiles embed.FS
@@ -20,7 +26,7 @@ const onePoint = "simPoint(); " + muted
 const muted = "simMute(); defer simUnmute()"
 
 func patches() []patch {
-	return append(runtimePatches(), libraryPatches()...)
+	return slices.Concat(runtimePatches(), atomicPatches(), libraryPatches())
 }
 
 func runtimePatches() []patch {
@@ -126,6 +132,15 @@ func runtimePatches() []patch {
 			first("internal_weak_runtime_registerWeakPointer", "simWatchObject(simWatch{object: p})"),
 		}},
 
+		// Coverage and races. The engine judges the detector's reports, so package testing hears of none.
+		{"runtime", []hook{
+			adds("runtime_instruments.go runtime_race.go runtime_norace.go"),
+			first("goexit1", "simPublish(getg().sim)"),
+			within("timer.unlockAndRun", "if gp.racectx != 0 {", "if false {"),
+			rewriteFile("race.go", `func raceSymbolizeCode\(.*{`, "$0 simRacing();"),
+			rewriteFile("race.go", `func (RaceErrors|race_Errors)\(\) int {`, "$0 if true { return 0 };"),
+		}},
+
 		// Verdicts.
 		{"runtime", []hook{
 			within("gopanic", "preprintpanics(&p)", "$0; simPanicked(&p)"),
@@ -139,10 +154,6 @@ func runtimePatches() []patch {
 
 func libraryPatches() []patch {
 	return []patch{
-		{"sync/atomic", []hook{
-			adds("links.go atomic.go"),
-			first("Bool.* Int32.* Int64.* Uint32.* Uint64.* Uintptr.* Pointer.* Value.*", "simPoint()"),
-		}},
 		{"sync", []hook{
 			adds("links.go sync.go"),
 			wrapped("Mutex.* RWMutex.Lock RWMutex.TryLock RWMutex.Unlock RWMutex.RLock RWMutex.TryRLock RWMutex.RUnlock"),
@@ -183,6 +194,8 @@ func libraryPatches() []patch {
 		}},
 		{"internal/syscall/unix", []hook{first("Fcntl", "if v, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), uintptr(cmd), uintptr(arg)); errno != 0 { return -1, errno } else if true { return int(v), nil }")}},
 		{"os", []hook{
+			adds("os.go"),
+			first("File.Write", "if f != nil && f.name == "+strconv.Quote(rt.AssertionsFile)+" { simAssertion(b); return len(b), nil }"),
 			first("Exit", "syscall.Exit(code)"),
 			first("pidfdWorks", "if true { return false }"),
 		}},

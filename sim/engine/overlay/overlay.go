@@ -31,6 +31,30 @@ type Build struct {
 	Tags []string
 }
 
+// Instruments are what a build may add. Edges and Cover change nothing in a run.
+type Instruments struct {
+	// Race is the race detector, Edges the counters that guide a search, and Cover lists the packages
+	// for a cover profile, with commas.
+	Race, Edges bool
+	Cover       string
+}
+
+// Flags returns the compiler's flags, which go after Build.Flags. Of those for a package, the last wins.
+func (i Instruments) Flags() []string {
+	outside := "-gcflags=all=-d=ssa/intrinsics/off" // see atomicPatches
+	if i.Edges {
+		outside += " -d=libfuzzer"
+	}
+	flags := []string{outside, "-gcflags=std="}
+	if i.Race {
+		flags = append(flags, "-race", "-gcflags="+engineRoot+"/...=-race=false")
+	}
+	if i.Cover != "" {
+		flags = append(flags, "-covermode=set", "-coverpkg="+i.Cover)
+	}
+	return flags
+}
+
 // Prepare returns the Build for a toolchain, writing its overlay under cacheDir unless it is there.
 // If a hook does not fit the toolchain, the error names goVersion and nothing is written.
 func Prepare(goroot, goVersion, cacheDir string) (Build, error) {

@@ -26,6 +26,15 @@ type Runtime interface {
 	LimitMemory(bytes int64)
 	// Rest finishes the collector's work, so that forked children do not each repeat it.
 	Rest()
+
+	// Edges and Blocks are the counters of -d=libfuzzer and of -cover. Without those they are empty.
+	Edges() []byte
+	Blocks() []uint32
+	DetectsRaces() bool
+	// Observe tells the race detector that g knows what the goroutines with that subject did in past turns.
+	Observe(g *G, subject unsafe.Pointer)
+	// Blind keeps the race detector from seeing any access or synchronisation.
+	Blind(bool)
 }
 
 // A FrameVisitor is given the frames of a stack.
@@ -76,6 +85,10 @@ type Engine interface {
 	Finalize(calls []Finalizer)
 	// Print takes what print and println write.
 	Print(text []byte)
+	// Assertion takes a line that antithesis-sdk-go writes to AssertionsFile.
+	Assertion(line []byte)
+	// Racing says that the race detector is about to write a report to standard error. It does not allocate.
+	Racing()
 	// Refuse reports a feature that the simulation lacks.
 	Refuse(feature string)
 
@@ -98,7 +111,12 @@ type G struct {
 	// Dead makes channels and condition variables pass it over.
 	Dead bool
 	Call Call
+	// Subjects are its node and job, for Runtime.Observe.
+	Subjects [2]unsafe.Pointer
 }
+
+// AssertionsFile is where antithesis-sdk-go is told to write.
+const AssertionsFile = "/tmp/antithesis.jsonl"
 
 // A Call is a system call and its outcome. Its arguments may point into the caller's stack, which does
 // not move until the call returns.

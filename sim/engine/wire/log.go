@@ -12,6 +12,8 @@ const (
 	tagNote
 	tagFault
 	tagGoal
+	tagCoverage
+	tagProfile
 	tagStep
 	tagException
 	tagValue
@@ -129,6 +131,34 @@ func (l *Log) Goal(g Goal) {
 	e.int(g.Value)
 	e.uint(g.Draws)
 	l.commit(e, bulkLimit)
+}
+
+// Coverage sets Result.Edges and Result.Blocks.
+func (l *Log) Coverage(edges []byte, blocks []uint32) {
+	e := l.begin(tagCoverage)
+	encodeCounters(&e, edges)
+	encodeCounters(&e, blocks)
+	l.end(e)
+}
+
+// encodeCounters writes each counter that is not zero after its distance from the last, and then a zero.
+func encodeCounters[T byte | uint32](e *encoder, counters []T) {
+	last := -1
+	for i, value := range counters {
+		if value != 0 {
+			e.uint(uint64(i - last))
+			e.uint(uint64(value))
+			last = i
+		}
+	}
+	e.uint(0)
+}
+
+// Profile sets Result.Profile.
+func (l *Log) Profile(text string) {
+	e := l.begin(tagProfile)
+	e.string(text)
+	l.end(e)
 }
 
 // Step adds to Result.Script.

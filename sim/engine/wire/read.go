@@ -59,6 +59,10 @@ func (d *decoder) record(run *Logged) bool {
 		run.Faults = append(run.Faults, Count{Name: d.string(), N: d.int()})
 	case tagGoal:
 		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
+	case tagCoverage:
+		run.Edges, run.Blocks = d.counters(), d.counters()
+	case tagProfile:
+		run.Profile = d.string()
 	case tagStep:
 		run.Script = append(run.Script, d.step())
 	case tagException:
@@ -85,6 +89,14 @@ func (d *decoder) record(run *Logged) bool {
 		return false
 	}
 	return true
+}
+
+func (d *decoder) counters() (counters []Counter) {
+	for next, gap := uint64(0), d.uint(); gap != 0; gap = d.uint() {
+		next += gap
+		counters = append(counters, Counter{Index: uint32(next - 1), Value: uint32(d.uint())})
+	}
+	return counters
 }
 
 func (d *decoder) event() Event {

@@ -21,6 +21,8 @@ type Settings struct {
 	Stall time.Duration
 	// Leaks fails a run that leaves goroutines behind.
 	Leaks bool
+	// Race says that the binary is built with the race detector. The engine needs no telling.
+	Race bool
 	// MaxSteps is how many scheduling points may pass without an idle moment.
 	MaxSteps int64
 	// Timeout bounds simulated time. Zero means an hour and 100,000 instants, whichever comes later,
@@ -47,6 +49,8 @@ const (
 	Discover
 	// Probe runs the test until it first steps the world by hand, to learn Result.ByHand.
 	Probe
+	// Profile runs no test, and turns Request.Blocks into Result.Profile.
+	Profile
 )
 
 // A Plainness is a set of things that can be made plain.
@@ -79,6 +83,9 @@ type Request struct {
 	// Record fills Result.Script, and Trace fills Result.Events. Neither changes the run.
 	Record bool
 	Trace  bool
+	// Coverage fills Result.Edges and Result.Blocks.
+	Coverage bool
+	Blocks   []Counter
 }
 
 // Append appends the request's encoding to b.
@@ -91,7 +98,7 @@ func (r *Request) Append(b []byte) []byte {
 	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, int64(s.Timeout), int64(s.Hang), s.Memory, int64(r.Plain), int64(r.Explain), int64(r.StopAt)} {
 		e.int(v)
 	}
-	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace} {
+	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace, r.Coverage, s.Race} {
 		e.bool(v)
 	}
 	e.int(int64(len(r.Recipe)))
@@ -104,6 +111,11 @@ func (r *Request) Append(b []byte) []byte {
 		for i := range steps {
 			e.step(&steps[i])
 		}
+	}
+	e.int(int64(len(r.Blocks)))
+	for _, c := range r.Blocks {
+		e.uint(uint64(c.Index))
+		e.uint(uint64(c.Value))
 	}
 	return e.buf
 }
@@ -122,6 +134,7 @@ func DecodeRequest(b []byte) Request {
 	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
 	r.Plain, r.Explain, r.StopAt = Plainness(d.int()), Plainness(d.int()), int(d.int())
 	r.Settings.Leaks, r.Scripted, r.Record, r.Trace = d.bool(), d.bool(), d.bool(), d.bool()
+	r.Coverage, r.Settings.Race = d.bool(), d.bool()
 	for range d.int() {
 		r.Recipe = append(r.Recipe, Segment{Count: d.uint(), Seed: d.uint()})
 	}
@@ -130,6 +143,9 @@ func DecodeRequest(b []byte) Request {
 	}
 	for range d.int() {
 		r.Exceptions = append(r.Exceptions, d.step())
+	}
+	for range d.int() {
+		r.Blocks = append(r.Blocks, Counter{Index: uint32(d.uint()), Value: uint32(d.uint())})
 	}
 	return r
 }

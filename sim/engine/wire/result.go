@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // A Kind is a kind of failure.
 type Kind string
@@ -41,6 +44,10 @@ type Result struct {
 	// Faults counts the faults that fired. A count of zero is a fault that was asked for and never fired.
 	Faults []Count
 	Goals  []Goal
+	// Edges and Blocks are the compiler's counters that are not zero, if the request had Coverage.
+	Edges, Blocks []Counter
+	// Profile is a cover profile, for Mode Profile.
+	Profile string
 	// Script is the run's steps, if the request had Record.
 	Script []Step
 	// Exceptions is how the run differed from the plain one, in what the request had in Explain.
@@ -118,6 +125,9 @@ type Count struct {
 	N    int64
 }
 
+// A Counter is one of the compiler's, by its place in the binary.
+type Counter struct{ Index, Value uint32 }
+
 // A GoalKind names the sim function that declared a goal.
 type GoalKind uint8
 
@@ -139,6 +149,15 @@ type Goal struct {
 	Value int64
 	// Draws is the run's draw count at that moment.
 	Draws uint64
+}
+
+// Key is the same for all news of one goal, and for a Mark, of one set of keys.
+func (g Goal) Key() string {
+	key := strconv.Itoa(int(g.Kind)) + " " + strconv.QuoteToASCII(g.Name)
+	if g.Kind == Mark {
+		key += " " + strconv.FormatUint(uint64(g.Value), 16)
+	}
+	return key
 }
 
 // Two kinds of event are for people only. They have the Seq of the event before them.

@@ -1,0 +1,64 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/explorer/pool"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+// A Profile is the statements that a sweep executed. The zero value is empty.
+type Profile struct {
+	// counters are those of the package being swept.
+	counters map[uint32]uint32
+	// executed has each block, as a line of a profile without its count.
+	executed map[string]bool
+}
+
+func (p *Profile) add(blocks []wire.Counter) {
+	if p.counters == nil {
+		p.counters, p.executed = map[uint32]uint32{}, map[string]bool{}
+	}
+	for _, c := range blocks {
+		p.counters[c.Index] = c.Value // a flag, or a function's constant header
+	}
+}
+
+// resolve has the binary name the blocks that the counters stand for, as it would at the end of go test -cover.
+func (p *Profile) resolve(ctx context.Context, workers *pool.Pool) error {
+	if p.counters == nil {
+		return nil
+	}
+	request := wire.Request{Mode: wire.Profile, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}}
+	for index, value := range p.counters {
+		request.Blocks = append(request.Blocks, wire.Counter{Index: index, Value: value})
+	}
+	clear(p.counters)
+	result, err := workers.Run(ctx, request)
+	if err == nil && result.Profile == "" {
+		err = errors.New("the test binary wrote no cover profile")
+	}
+	for line := range strings.Lines(result.Profile) {
+		if i := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "mode:") {
+			p.executed[line[:i]] = p.executed[line[:i]] || line[i:] != " 0\n"
+		}
+	}
+	return err
+}
+
+// Bytes returns the profile as go tool cover reads it.
+func (p *Profile) Bytes() []byte {
+	text := []byte("mode: set\n")
+	for _, block := range slices.Sorted(maps.Keys(p.executed)) {
+		count := " 0\n"
+		if p.executed[block] {
+			count = " 1\n"
+		}
+		text = append(text, block+count...)
+	}
+	return text
+}
