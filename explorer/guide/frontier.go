@@ -26,12 +26,28 @@ type Frontier struct {
 	// Dropped counts the discoveries that found the frontier full.
 	Dropped int
 
-	byGoal  map[string]*corpus.State
-	seen    map[uint64]bool
+	byGoal map[string]*corpus.State
+	seen   map[uint64]bool
+	// Depth means something else for each of these, so they are ranked apart.
+	goals, coverage family
+	// The shares of a run that coverage and fresh seeds are due.
+	owedToCoverage, owedToSeeds float64
+}
+
+// A family is the states of one kind.
+type family struct {
+	states  []*corpus.State
 	deepest int
-	// stale counts the runs since the last discovery, and owed the share of a run that fresh seeds are due.
+	// stale counts the runs since the last discovery.
 	stale int
-	owed  float64
+}
+
+func (f *Frontier) enter(s *corpus.State) {
+	kind := &f.coverage
+	if s.Goal != "" {
+		kind, f.byGoal[s.Goal] = &f.goals, s
+	}
+	kind.states, kind.deepest, kind.stale = append(kind.states, s), max(kind.deepest, s.Depth), 0
 }
 
 // Resume returns a frontier that goes on from a stored one, which may be empty.
@@ -41,7 +57,7 @@ func Resume(stored corpus.Frontier) *Frontier {
 		f.seen[feature] = true
 	}
 	for _, s := range f.States {
-		f.byGoal[s.Goal], f.deepest = s, max(f.deepest, s.Depth)
+		f.enter(s)
 	}
 	return f
 }
@@ -57,7 +73,8 @@ type Try struct {
 
 // Observe takes in what a try did. A run that failed discovers nothing: branches of it would only fail again.
 func (f *Frontier) Observe(t Try, r wire.Result) {
-	f.stale++
+	f.goals.stale++
+	f.coverage.stale++
 	if t.probe > 0 {
 		f.narrow(t, r)
 	}
@@ -75,11 +92,10 @@ func (f *Frontier) Observe(t Try, r wire.Result) {
 	if !isNew || discovered { // a goal says better where the news was
 		return
 	}
-	// What a workload marks counts for more than what it happens to execute.
-	if depth--; t.from != nil && t.from.Goal == "" {
-		depth = max(depth, t.from.Depth+1)
+	if depth = 1; t.from != nil && t.from.Goal == "" {
+		depth += t.from.Depth
 	}
-	f.add(&corpus.State{Feature: feature, Depth: max(depth, 1), Ways: []corpus.Way{{Recipe: t.Recipe, Draws: r.Draws}}})
+	f.add(&corpus.State{Feature: feature, Depth: depth, Ways: []corpus.Way{{Recipe: t.Recipe, Draws: r.Draws}}})
 }
 
 func (f *Frontier) add(s *corpus.State) {
@@ -87,8 +103,8 @@ func (f *Frontier) add(s *corpus.State) {
 		f.Dropped++
 		return
 	}
-	f.States, f.byGoal[s.Goal] = append(f.States, s), s
-	f.deepest, f.stale = max(f.deepest, s.Depth), 0
+	f.States = append(f.States, s)
+	f.enter(s)
 }
 
 // reach notes that a run met a goal, and tells whether that was a discovery.
@@ -102,7 +118,7 @@ func (f *Frontier) reach(goal wire.Goal, recipe wire.Recipe, depth int) (*corpus
 		return s, true
 	case goal.Value > s.Best:
 		*s = corpus.State{Goal: key, Best: goal.Value, Depth: max(depth, s.Depth+1), Ways: []corpus.Way{way}}
-		f.deepest, f.stale = max(f.deepest, s.Depth), 0
+		f.goals.deepest, f.goals.stale = max(f.goals.deepest, s.Depth), 0
 		return s, true
 	case goal.Value == s.Best:
 		offer(s, way)

@@ -17,40 +17,54 @@ const (
 	headStart = 2
 	// Where states are many they mean little, so fresh seeds get half of the runs from this many on.
 	manyStates = 128
+	// What a workload marks counts for more than what it happens to execute: coverage gets half of the runs
+	// only once goals have had no discovery for so many.
+	patience = 400
 )
 
 // Round returns the next tries, at most limit of them. They may run at once; Observe them in order.
 func (f *Frontier) Round(limit int) []Try {
-	tries := make([]Try, min(limit, min(max(minRound, f.stale/staleShare, len(f.States)/manyStates), maxRound)))
+	size := max(minRound, min(f.goals.stale, f.coverage.stale)/staleShare, len(f.States)/manyStates)
+	tries := make([]Try, min(limit, size, maxRound))
 	for i := range tries {
 		f.Tries++
 		// Short enough to read, and far from the seeds that people sweep.
 		seed := 1<<40 | draw.Mix(f.Salt, f.Tries)>>24
-		crowding := min(1, float64(len(f.States))/manyStates)
-		f.owed += float64(crowding*crowding) / 2
-		if s := f.choose(); s != nil && f.owed < 1 {
-			tries[i] = branch(s, seed)
+		kind := &f.goals
+		if len(kind.states) == 0 || isDue(&f.owedToCoverage, kind.stale, patience) && len(f.coverage.states) > 0 {
+			kind = &f.coverage
+		}
+		if s := kind.choose(f.Starts); s == nil || isDue(&f.owedToSeeds, len(kind.states), manyStates) {
+			f.Starts++
+			tries[i] = Try{Recipe: wire.Recipe{{Seed: seed}}}
 		} else {
-			f.owed, tries[i] = max(0, f.owed-1), Try{Recipe: wire.Recipe{{Seed: seed}}}
+			tries[i] = branch(s, seed)
 		}
 	}
 	return tries
 }
 
+// isDue is true for a share of its calls that is small while n is, and a half once n has reached full.
+func isDue(owed *float64, n, full int) bool {
+	ratio := min(1, float64(n)/float64(full))
+	if *owed += float64(ratio*ratio) / 2; *owed < 1 { // the conversion keeps arm64 from fusing the two
+		return false
+	}
+	*owed--
+	return true
+}
+
 // choose returns the state that is least tried for its depth, or nil if that is the start of a run.
-func (f *Frontier) choose() (best *corpus.State) {
+func (f *family) choose(starts int) (best *corpus.State) {
 	cost := func(tries, depth int) int {
 		return (tries + headStart) << (depthBias * min(f.deepest-depth, maxLevels))
 	}
 	// The start counts as a state just below the deepest, since it leads everywhere.
-	least := cost(f.Starts, f.deepest-1)
-	for _, s := range f.States {
+	least := cost(starts, f.deepest-1)
+	for _, s := range f.states {
 		if c := cost(s.Tries, s.Depth); c <= least && len(s.Ways[0].Recipe) < maxSegments {
 			best, least = s, c
 		}
-	}
-	if best == nil {
-		f.Starts++
 	}
 	return best
 }

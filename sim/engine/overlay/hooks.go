@@ -236,6 +236,7 @@ func libraryPatches() []patch {
 			first("M.Run", "m.benchmarks, m.fuzzTargets, m.examples = nil, nil, nil"),
 			first("runTests", "tests = simChoose(tests); defer simDone()"),
 			within("T.Run", "if !ok ||", "if !ok || !simSelected(testName) ||"),
+			within("M.writeProfiles", "coverReport()", ""), // see simChoose
 			first("tRunner", "simStarted(t)"),
 			within("tRunner", "\tt.Fail()", "simPanicking = true; $0; simPanicking = false"),
 			first("common.Errorf common.Fatalf", "simFormatting(format)"),

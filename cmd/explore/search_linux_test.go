@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestGuidedSearch(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	ladder := []string{"--run", "TestLadder", "--seeds", "0..5", "--guided", "400", "--fail-fast", "./deep"}
+	one, f, _ := m.failure("assertion", append(ladder, "--workers", "1", "--corpus", "one")...)
+	three, _, out := m.failure("assertion", append(ladder, "--workers", "3")...)
+	equal(t, "digest on 3 workers", three.Digest, one.Digest)
+	if !strings.Contains(f.Recipe, ",") {
+		t.Errorf("the recipe %s has one segment", f.Recipe)
+	}
+	m.shell(exitFailure, out.after("or: ")).has("top", "This is the recorded run")
+	m.explore(exitFailure, "replay", f.Reproducer).has("top")
+
+	if again, _, _ := m.failure("assertion", ladder...); again.Runs >= three.Runs {
+		t.Errorf("from the stored frontier it took %d runs, and %d without", again.Runs, three.Runs)
+	}
+	frontiers, _ := filepath.Glob(filepath.Join(m.dir, ".seedsweep/frontiers/*/*"))
+	if err := os.WriteFile(frontiers[0], []byte("{"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	m.explore(exitFailure, ladder...).has("starts afresh", "TestLadder.json")
+
+	m.failure("assertion", "--run", "TestUnmarked", "--seeds", "0", "--guided", "5000", "--fail-fast", "./deep")
+}
+
+func TestGoalsAndCoverProfile(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	args := []string{"--run", "TestSign", "--seeds", "0..100", "./deep"}
+	plain, out := m.sweep(exitOK, args...)
+	out.has("1 goal that no run reached", `"negative"  example.com/workloads/deep/deep.go:7`).lacks("floor")
+	covered, _ := m.sweep(exitFailure, append(args, "--require-goals", "--coverprofile", "cover.out")...)
+	equal(t, "digest with counters", covered.Tests[0].Digest, plain.Tests[0].Digest)
+	m.run(0, "go", "tool", "cover", "-func", "cover.out").has("Sign", "66.7%")
+}
+
+func TestAtomicFunctionsAreSchedulingPoints(t *testing.T) {
+	_, _, out := moduleThatRequiresUs(t, "search").failure("test", "--run", "TestAtomicFunctions", "--seeds", "0..60", "./deep")
+	out.has("lost an update")
+}
+
+func TestRaceDetector(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	m.explore(exitOK, "--race", "--verify", "--seeds", "0..60", "--run", "TestClean", "./racy")
+	report, out := m.sweep(exitFailure, "--race", "--seeds", "0..10", "--run", "TestRacy", "./racy")
+	f := report.Tests[0].Failures[0]
+	equal(t, "failure", fmt.Sprint(f.Kind, " in steps: ", f.Steps), "race in steps: 2")
+	out.has("racy_test.go:22")
+	m.shell(exitFailure, out.after("or: ")).has("race: ")
+	m.explore(exitFailure, "replay", f.Reproducer).has("race: ")
+}
+
+func TestAntithesisAssertions(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	m.run(0, "go", "get", "github.com/antithesishq/antithesis-sdk-go@v0.9.0")
+	test, f, out := m.failure("assertion", "--seeds", "0..50", "./sdk")
+	equal(t, "message", strings.HasPrefix(f.Message, "not seven: {") && strings.Contains(f.Message, `"n":7`), true)
+	equal(t, "first goal", test.Goals[0], goalJSON{"booted", 50})
+	out.has(`"even, \"or\" {so}" in `, `"large"  example.com/workloads/sdk/sdk_test.go:16`)
+}
