@@ -45,3 +45,4 @@ bench-shrink:
 
 bench-search:
 	go run ./bench/search
+	go run ./bench/kernels

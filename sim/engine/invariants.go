@@ -70,7 +70,7 @@ func (e *Engine) startCheck(final bool) bool {
 
 func (e *Engine) spawnChecker() {
 	e.checker = e.spawn(&origin{name: "invariants", process: e.home()}, e.runChecks)
-	e.checker.Quiet, e.checker.internal, e.checker.checks = 1, true, true
+	e.checker.Quiet, e.checker.internal, e.checker.checks, e.checker.Unwatched = 1, true, true, true
 }
 
 func (e *Engine) runChecks() {

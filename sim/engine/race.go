@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/seedsweep/seedsweep/sim/engine/kernel"
-	"github.com/seedsweep/seedsweep/sim/engine/rt"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -50,18 +49,8 @@ func (e *Engine) Racing() {
 	e.racing = e.booted
 }
 
-// nextUnderRace judges reports between turns, so that one about the engine changes nothing in the run.
-func (e *Engine) nextUnderRace(g *rt.G, why rt.Reason) *rt.G {
-	e.runtime.Blind(false)
-	if e.racing && e.judgeRaces() {
-		e.endEarly()
-	}
-	next := e.nextTurn(g, why)
-	e.runtime.Blind(e.current.checks)
-	return next
-}
-
 // judgeRaces fails the run for the first new report that is about the program, and tells whether it did.
+// It waits for the end of the turn, so that a report about the engine changes nothing in the run.
 func (e *Engine) judgeRaces() bool {
 	e.racing = false
 	end, _ := host(syscall.SYS_LSEEK, uintptr(syscall.Stderr), 0, 1)

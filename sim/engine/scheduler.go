@@ -104,13 +104,9 @@ func (e *Engine) Ready(g *rt.G) {
 
 // Next implements rt.Engine.
 func (e *Engine) Next(g *rt.G, why rt.Reason) *rt.G {
-	if e.detectsRaces {
-		return e.nextUnderRace(g, why)
+	if e.racing && e.judgeRaces() {
+		e.endEarly()
 	}
-	return e.nextTurn(g, why)
-}
-
-func (e *Engine) nextTurn(g *rt.G, why rt.Reason) *rt.G {
 	t := taskOf(g)
 	if why <= rt.AtChannel && e.watching && !e.ambushed(t, false) && e.counter.Points < e.limit && t.Quiet == 0 && !t.restrained() {
 		return g

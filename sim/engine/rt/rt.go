@@ -33,8 +33,6 @@ type Runtime interface {
 	DetectsRaces() bool
 	// Observe tells the race detector that g knows what the goroutines with that subject did in past turns.
 	Observe(g *G, subject unsafe.Pointer)
-	// Blind keeps the race detector from seeing any access or synchronisation.
-	Blind(bool)
 }
 
 // A FrameVisitor is given the frames of a stack.
@@ -110,6 +108,8 @@ type G struct {
 	Parked bool
 	// Dead makes channels and condition variables pass it over.
 	Dead bool
+	// Unwatched keeps the race detector from seeing its accesses and synchronisation.
+	Unwatched bool
 	Call Call
 	// Subjects are its node and job, for Runtime.Observe.
 	Subjects [2]unsafe.Pointer
