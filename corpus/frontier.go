@@ -32,7 +32,9 @@ type State struct {
 	Feature, Lost uint64
 	// Depth is how many discoveries lead to it, and Tries how many runs have branched from it.
 	Depth, Tries int
-	Ways         []Way
+	// Visits counts the runs that have met the goal with draws of their own.
+	Visits int
+	Ways   []Way
 }
 
 // A Way is a run that has reached a state after some draws.

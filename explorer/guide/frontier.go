@@ -81,10 +81,17 @@ func (f *Frontier) Observe(t Try, r wire.Result) {
 	if len(r.Failures) > 0 || r.Skipped {
 		return
 	}
+	var shared uint64 // the draws that it has in common with the run that it branched from
+	for _, segment := range t.Recipe {
+		shared += segment.Count
+	}
 	depth, discovered := 0, false
 	for _, goal := range r.Goals {
 		if goal.Hit {
 			s, isNew := f.reach(goal, t.Recipe, depth+1)
+			if goal.Draws > shared || shared == 0 {
+				s.Visits++
+			}
 			depth, discovered = max(depth, s.Depth), discovered || isNew
 		}
 	}

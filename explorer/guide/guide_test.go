@@ -84,6 +84,18 @@ func magic(m *model) bool {
 	return true
 }
 
+// streak needs a rare thing in each of five rounds, and most of its marks lead nowhere.
+func streak(m *model) bool {
+	count := 0
+	for round := range 5 {
+		if m.OneIn(25) {
+			count++
+		}
+		m.mark([3]int{round, count})
+	}
+	return count == 5
+}
+
 // wide fails for one seed in 200, by its first draw, and has many marks that mean nothing.
 func wide(m *model) bool {
 	doomed := m.OneIn(200)
@@ -117,7 +129,7 @@ func TestSearchReachesDeepFailures(t *testing.T) {
 	}{
 		{"ladder", ladder, 58}, {"maze", maze(false, false), 350}, {"knowing maze", maze(true, false), 350},
 		{"slow maze", maze(false, true), 350}, {"slow knowing maze", maze(true, true), 350},
-		{"magic", magic, 5000}, {"wide", wide, 500},
+		{"magic", magic, 5000}, {"streak", streak, 3000}, {"wide", wide, 500},
 	} {
 		var all []int
 		for salt := range uint64(21) {

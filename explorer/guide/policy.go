@@ -11,8 +11,9 @@ const (
 	// follow a discovery in its round are wasted, and rounds that are small leave workers idle.
 	minRound, maxRound = 2, 128
 	staleShare         = 6
-	// A state gets 1/2^depthBias of the tries of one that is a level deeper, down to maxLevels levels.
-	depthBias, maxLevels = 3, 3
+	// For each level that it is below the deepest, up to maxLevels, a goal gets triesALevel fewer tries,
+	// and a feature 1/2^depthBias as many.
+	maxLevels, triesALevel, depthBias = 4, 40, 2
 	// headStart is added to a state's tries, so that a shallow one is not tried just for being new.
 	headStart = 2
 	// Where states are many they mean little, so fresh seeds get half of the runs from this many on.
@@ -56,13 +57,13 @@ func isDue(owed *float64, n, full int) bool {
 
 // choose returns the state that is least tried for its depth, or nil if that is the start of a run.
 func (f *family) choose(starts int) (best *corpus.State) {
-	cost := func(tries, depth int) int {
-		return (tries + headStart) << (depthBias * min(f.deepest-depth, maxLevels))
+	if len(f.states) == 0 {
+		return nil
 	}
 	// The start counts as a state just below the deepest, since it leads everywhere.
-	least := cost(starts, f.deepest-1)
+	least := f.cost(&corpus.State{Tries: starts, Depth: f.deepest - 1})
 	for _, s := range f.states {
-		if c := cost(s.Tries, s.Depth); c <= least && len(s.Ways[0].Recipe) < maxSegments {
+		if c := f.cost(s); c <= least && len(s.Ways[0].Recipe) < maxSegments {
 			best, least = s, c
 		}
 	}
@@ -77,4 +78,15 @@ func branch(s *corpus.State, seed uint64) Try {
 	}
 	probe := s.Lost + 1 + seed%(way.Draws-s.Lost-1)
 	return Try{Recipe: way.Recipe.Branch(probe, seed), from: s, probe: probe}
+}
+
+// cost is how much has been spent on a state. A goal that runs meet anyway needs no help, and the last of a run
+// may lead nowhere, so depth earns it only a fixed number of tries. A feature that is one draw in
+// hundreds away takes far more, so there depth earns a share.
+func (f *family) cost(s *corpus.State) int {
+	levels := min(f.deepest-s.Depth, maxLevels)
+	if f.states[0].Goal == "" {
+		return (s.Tries + headStart) << (depthBias * levels)
+	}
+	return s.Tries + s.Visits + triesALevel*levels
 }
