@@ -13,7 +13,7 @@ const (
 	staleShare         = 6
 	// For each level that it is below the deepest, up to maxLevels, a goal gets triesALevel fewer tries,
 	// and a feature 1/2^depthBias as many.
-	maxLevels, triesALevel, depthBias = 4, 40, 2
+	maxLevels, triesALevel, depthBias = 4, 60, 2
 	// headStart is added to a state's tries, so that a shallow one is not tried just for being new.
 	headStart = 2
 	// Where states are many they mean little, so fresh seeds get half of the runs from this many on.
