@@ -1,0 +1,36 @@
+package bbolt
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer"
+	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads/stores"
+)
+
+func TestWrites(t *testing.T) {
+	workload := stores.Workload{Open: Open}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskErrors(t *testing.T) {
+	workload := stores.Workload{Open: Open, DiskFaults: []sim.Fault{sim.DiskErrors}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskFull(t *testing.T) {
+	workload := stores.Workload{Open: Open, DiskFaults: []sim.Fault{sim.DiskFull}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+// DB.init writes the first four pages in place, and Open takes any file that is not empty for a database.
+func TestInterruptedCreation(t *testing.T) {
+	workload := stores.Workload{Open: Open, FaultyCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(100), explorer.Expect(stores.Creates))
+}
+
+// Open does not sync the directory in which it creates the file.
+func TestUnsyncedCreation(t *testing.T) {
+	workload := stores.Workload{Open: Open, UnsyncedCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(20), explorer.Expect(stores.FilesSurvive))
+}

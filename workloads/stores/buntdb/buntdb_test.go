@@ -1,0 +1,46 @@
+package buntdb
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer"
+	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads/stores"
+)
+
+func TestKills(t *testing.T) {
+	workload := stores.Workload{Open: Open, Compact: true, FaultyCreation: true, NoPowerLoss: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskFull(t *testing.T) {
+	workload := stores.Workload{Open: Open, Compact: true, NoPowerLoss: true, DiskFaults: []sim.Fault{sim.DiskFull}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+// Records have no checksum, and of the ways to tear one, load forgives only a short file or leading zeros.
+func TestTornWrite(t *testing.T) {
+	workload := stores.Workload{Open: Open}
+	explorer.Test(t, workload.Run, explorer.Seeds(150),
+		explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+}
+
+// Shrink syncs neither the new file nor its rename. TestTornWrite, without it, loses no acknowledged write.
+func TestShrink(t *testing.T) {
+	workload := stores.Workload{Open: Open, Compact: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(150),
+		explorer.Expect(stores.Survive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+}
+
+// Open does not sync the directory in which it creates the file.
+func TestUnsyncedCreation(t *testing.T) {
+	workload := stores.Workload{Open: Open, UnsyncedCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(200),
+		explorer.Expect(stores.FilesSurvive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+}
+
+// Commit ignores the error of its sync, and so acknowledges a record that is gone.
+func TestDiskErrors(t *testing.T) {
+	workload := stores.Workload{Open: Open, NoPowerLoss: true, DiskFaults: []sim.Fault{sim.DiskErrors}}
+	explorer.Test(t, workload.Run, explorer.Seeds(50), explorer.Expect(stores.Survive))
+}
