@@ -20,5 +20,5 @@ func TestGoleveldb(t *testing.T) {
 func TestBuntdb(t *testing.T) {
 	workload := stores.Workload{Open: buntdb.Open}
 	explorer.Test(t, workload.Run, explorer.Seeds(300),
-		explorer.Expect(stores.Reopens+": unexpected EOF"), explorer.Expect(stores.Reopens+": EOF"), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+		explorer.Expect("EOF"), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
 }

@@ -48,6 +48,8 @@ type Workload struct {
 	UnsyncedCreation bool
 	// Compact adds an action that compacts the store, which must be a Compactor.
 	Compact bool
+	// FrequentKills makes kills as frequent as power losses, so that one often follows the other.
+	FrequentKills bool
 	// NoPowerLoss leaves out Crashes.
 	NoPowerLoss bool
 	// DiskFaults are families to turn on besides Crashes and Kills.
@@ -55,7 +57,11 @@ type Workload struct {
 }
 
 func (wl Workload) faults() []sim.Fault {
-	faults := []sim.Fault{sim.Kills.For(faultLength)}
+	kills := sim.Kills.For(faultLength)
+	if wl.FrequentKills {
+		kills = kills.Every(faultGap)
+	}
+	faults := []sim.Fault{kills}
 	if !wl.NoPowerLoss {
 		faults = append(faults, sim.Crashes.Every(faultGap).For(faultLength))
 	}

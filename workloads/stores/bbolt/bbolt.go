@@ -2,6 +2,7 @@
 package bbolt
 
 import (
+	"errors"
 	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
@@ -20,6 +21,19 @@ func Open(dir string) (stores.Store, error) {
 		return nil, err
 	}
 	return store{db}, nil
+}
+
+// OpenAndSync is like [Open], but then syncs what a killed process may have left in the page cache, which
+// bbolt does not.
+func OpenAndSync(dir string) (stores.Store, error) {
+	s, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.(store).Sync(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func (s store) Put(key, value string) error {

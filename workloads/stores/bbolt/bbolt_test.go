@@ -9,28 +9,22 @@ import (
 )
 
 func TestWrites(t *testing.T) {
-	workload := stores.Workload{Open: Open}
+	workload := stores.Workload{Open: OpenAndSync, FrequentKills: true}
 	explorer.Test(t, workload.Run, explorer.Seeds(30))
 }
 
 func TestDiskErrors(t *testing.T) {
-	workload := stores.Workload{Open: Open, DiskFaults: []sim.Fault{sim.DiskErrors}}
+	workload := stores.Workload{Open: OpenAndSync, DiskFaults: []sim.Fault{sim.DiskErrors}}
 	explorer.Test(t, workload.Run, explorer.Seeds(30))
 }
 
 func TestDiskFull(t *testing.T) {
-	workload := stores.Workload{Open: Open, DiskFaults: []sim.Fault{sim.DiskFull}}
+	workload := stores.Workload{Open: OpenAndSync, DiskFaults: []sim.Fault{sim.DiskFull}}
 	explorer.Test(t, workload.Run, explorer.Seeds(30))
 }
 
 // DB.init writes the first four pages in place, and Open takes any file that is not empty for a database.
 func TestInterruptedCreation(t *testing.T) {
-	workload := stores.Workload{Open: Open, FaultyCreation: true}
-	explorer.Test(t, workload.Run, explorer.Seeds(100), explorer.Expect(stores.Creates))
-}
-
-// Open does not sync the directory in which it creates the file.
-func TestUnsyncedCreation(t *testing.T) {
-	workload := stores.Workload{Open: Open, UnsyncedCreation: true}
-	explorer.Test(t, workload.Run, explorer.Seeds(20), explorer.Expect(stores.FilesSurvive))
+	workload := stores.Workload{Open: OpenAndSync, FaultyCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(300), explorer.Expect(stores.Creates))
 }

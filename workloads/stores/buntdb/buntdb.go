@@ -31,10 +31,14 @@ func (s store) Put(key, value string) error {
 	})
 }
 
+// Delete sets the key first, because deleting an absent key writes nothing and so promises nothing.
 func (s store) Delete(key string) error {
 	return s.Update(func(tx *buntdb.Tx) error {
+		if _, _, err := tx.Set(key, "", nil); err != nil {
+			return err
+		}
 		_, err := tx.Delete(key)
-		return unlessAbsent(err)
+		return err
 	})
 }
 
@@ -43,14 +47,10 @@ func (s store) Get(key string) (value string, err error) {
 		value, err = tx.Get(key)
 		return err
 	})
-	return value, unlessAbsent(err)
+	if errors.Is(err, buntdb.ErrNotFound) {
+		return "", nil
+	}
+	return value, err
 }
 
 func (s store) Compact() error { return s.Shrink() }
-
-func unlessAbsent(err error) error {
-	if errors.Is(err, buntdb.ErrNotFound) {
-		return nil
-	}
-	return err
-}

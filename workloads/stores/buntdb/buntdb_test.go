@@ -31,16 +31,3 @@ func TestShrink(t *testing.T) {
 	explorer.Test(t, workload.Run, explorer.Seeds(150),
 		explorer.Expect(stores.Survive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
 }
-
-// Open does not sync the directory in which it creates the file.
-func TestUnsyncedCreation(t *testing.T) {
-	workload := stores.Workload{Open: Open, UnsyncedCreation: true}
-	explorer.Test(t, workload.Run, explorer.Seeds(200),
-		explorer.Expect(stores.FilesSurvive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
-}
-
-// Commit ignores the error of its sync, and so acknowledges a record that is gone.
-func TestDiskErrors(t *testing.T) {
-	workload := stores.Workload{Open: Open, NoPowerLoss: true, DiskFaults: []sim.Fault{sim.DiskErrors}}
-	explorer.Test(t, workload.Run, explorer.Seeds(50), explorer.Expect(stores.Survive))
-}

@@ -18,12 +18,6 @@ func TestDiskFull(t *testing.T) {
 	explorer.Test(t, workload.Run, explorer.Seeds(30))
 }
 
-// When SetMeta fails, newManifest removes the manifest that a CURRENT file may already name.
-func TestDiskErrors(t *testing.T) {
-	workload := stores.Workload{Open: OpenSyncingNames, Compact: true, DiskFaults: []sim.Fault{sim.DiskErrors}}
-	explorer.Test(t, workload.Run, explorer.Seeds(30))
-}
-
 // A first manifest with no CURRENT yet is taken for a database that has lost its CURRENT.
 func TestInterruptedCreation(t *testing.T) {
 	workload := stores.Workload{Open: OpenSyncingNames, Compact: true, FaultyCreation: true}

@@ -1,0 +1,35 @@
+module github.com/seedsweep/seedsweep/workloads/oldstores
+
+go 1.26.0
+
+require (
+	github.com/seedsweep/seedsweep v0.0.0
+	github.com/seedsweep/seedsweep/workloads/stores v0.0.0
+)
+
+require (
+	github.com/golang/snappy v0.0.4 // indirect
+	github.com/klauspost/compress v1.20.5 // indirect
+	github.com/syndtr/goleveldb v1.0.1-0.20220721030215-126854af5e6d // indirect
+	github.com/tidwall/btree v1.4.2 // indirect
+	github.com/tidwall/buntdb v1.3.2 // indirect
+	github.com/tidwall/gjson v1.14.3 // indirect
+	github.com/tidwall/grect v0.1.4 // indirect
+	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/pretty v1.2.0 // indirect
+	github.com/tidwall/rtred v0.1.2 // indirect
+	github.com/tidwall/tinyqueue v0.1.1 // indirect
+	go.uber.org/multierr v1.10.0 // indirect
+	go.uber.org/zap v1.28.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/term v0.48.0 // indirect
+)
+
+replace (
+	github.com/seedsweep/seedsweep => ../..
+	github.com/seedsweep/seedsweep/workloads/stores => ../stores
+)
+
+// Requirements would not do: the stores module requires newer versions, and the newest requirement wins.
+replace github.com/tidwall/buntdb => github.com/tidwall/buntdb v1.2.9

@@ -1,0 +1,25 @@
+//go:build seedsweep
+
+// Plain go test leaves this file out: it requires each expected failure to occur, and some of these are rare.
+
+package bbolt
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer"
+	"github.com/seedsweep/seedsweep/workloads/stores"
+)
+
+// Open does not sync the directory in which it creates the file. Creating it again may be interrupted.
+func TestUnsyncedCreation(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, UnsyncedCreation: true}
+	explorer.Test(t, workload.Run, explorer.Expect(stores.FilesSurvive), explorer.Expect(stores.Creates))
+}
+
+// Open trusts a meta page that a killed process wrote but never synced, and the next commit overwrites pages
+// that the durable meta page still uses. TestWrites differs only in syncing first.
+func TestKillThenPowerLoss(t *testing.T) {
+	workload := stores.Workload{Open: Open, FrequentKills: true}
+	explorer.Test(t, workload.Run, explorer.Expect("invalid freelist page"), explorer.Expect(stores.Survive))
+}
