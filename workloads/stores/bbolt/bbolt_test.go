@@ -22,9 +22,3 @@ func TestDiskFull(t *testing.T) {
 	workload := stores.Workload{Open: OpenAndSync, DiskFaults: []sim.Fault{sim.DiskFull}}
 	explorer.Test(t, workload.Run, explorer.Seeds(30))
 }
-
-// DB.init writes the first four pages in place, and Open takes any file that is not empty for a database.
-func TestInterruptedCreation(t *testing.T) {
-	workload := stores.Workload{Open: OpenAndSync, FaultyCreation: true}
-	explorer.Test(t, workload.Run, explorer.Seeds(300), explorer.Expect(stores.Creates))
-}

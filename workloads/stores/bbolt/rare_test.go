@@ -23,3 +23,9 @@ func TestKillThenPowerLoss(t *testing.T) {
 	workload := stores.Workload{Open: Open, FrequentKills: true}
 	explorer.Test(t, workload.Run, explorer.Expect("invalid freelist page"), explorer.Expect(stores.Survive))
 }
+
+// DB.init writes the first four pages in place, and Open takes any file that is not empty for a database.
+func TestInterruptedCreation(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, FaultyCreation: true}
+	explorer.Test(t, workload.Run, explorer.Expect(stores.Creates))
+}
