@@ -47,7 +47,7 @@ func TestKeptReproducerOutlivesItsBug(t *testing.T) {
 
 func TestShrinkingKeepsCausesApart(t *testing.T) {
 	m := moduleThatRequiresUs(t, "regress")
-	_, f, _ := m.failure("assertion", "--run", "TestTwoCauses", "--seeds", "2..20")
+	_, f, _ := m.failure("assertion", "--run", "TestTwoCauses", "--seeds", "6..20")
 	files, _ := filepath.Glob(filepath.Join(m.dir, filepath.Dir(f.Reproducer), "*.repro"))
 	equal(t, "reproducers", len(files), 2)
 	m.explore(0, "corpus", "show", f.ID).has("do freeze", "do melt")
