@@ -11,7 +11,7 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz bench-shrink bench-search
+.PHONY: test lint cross healthy soak fuzz bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -46,3 +46,12 @@ bench-shrink:
 bench-search:
 	go run ./bench/search
 	go run ./bench/kernels
+
+# Each archive has explore, and the source for a go.mod to point to.
+dist:
+	for arch in amd64 arm64; do \
+		name=seedsweep-linux-$$arch && rm -rf dist/$$name && mkdir -p dist/$$name/source && \
+		git archive HEAD | tar -x -C dist/$$name/source && \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -o dist/$$name/explore ./cmd/explore && \
+		tar -czf dist/$$name.tar.gz -C dist $$name && rm -rf dist/$$name || exit 1; \
+	done

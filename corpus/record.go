@@ -25,6 +25,8 @@ type Record struct {
 	Expected bool
 	// Count is how many runs failed this way. FirstRun is the first of them, counting from 1.
 	Count, FirstRun int
+	// Runs is how many runs its sweep made of the test, or zero if that is not known.
+	Runs int
 	// Recipe replays that run, under Settings and Env, and Fingerprint is what the replay should give.
 	Recipe      wire.Recipe
 	Fingerprint uint64
@@ -62,6 +64,7 @@ type storedRecord struct {
 	Message     text              `json:"message"`
 	Expected    bool              `json:"expected"`
 	Count       int               `json:"count"`
+	Runs        int               `json:"runs,omitempty"`
 	FirstRun    int               `json:"first_run"`
 	Recipe      string            `json:"recipe"`
 	Fingerprint hash              `json:"fingerprint"`
@@ -93,7 +96,7 @@ func encodeRecord(r Record) ([]byte, error) {
 	stored := storedRecord{
 		Format: recordVersion, ID: r.ID, Package: text(r.Package), Test: text(r.Test),
 		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message),
-		Expected: r.Expected, Count: r.Count, FirstRun: r.FirstRun,
+		Expected: r.Expected, Count: r.Count, Runs: r.Runs, FirstRun: r.FirstRun,
 		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
 		Env: each(r.Env, func(s string) text { return text(s) }), Build: r.Build, NeedsStall: r.NeedsStall,
 		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns, MetWhile: r.MetWhile,
@@ -129,7 +132,7 @@ func decodeRecord(data []byte) (Record, error) {
 	r := Record{
 		ID: s.ID, Package: string(s.Package), Test: string(s.Test),
 		Kind: wire.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message),
-		Expected: s.Expected, Count: s.Count, FirstRun: s.FirstRun,
+		Expected: s.Expected, Count: s.Count, Runs: s.Runs, FirstRun: s.FirstRun,
 		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
 		Env: each(s.Env, func(t text) string { return string(t) }), Build: s.Build, NeedsStall: s.NeedsStall,
 		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns, MetWhile: s.MetWhile,

@@ -15,19 +15,20 @@ import (
 
 func (a *app) corpusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "corpus list | show ID | keep ID | rm ID",
-		Short: "List, show, keep and remove recorded failures",
+		Use:   "corpus list | show ID | keep ID | rm ID | merge FOLDER...",
+		Short: "List, show, keep and remove recorded failures, and merge shards",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("corpus has no command %q; it has list, show, keep and rm", args[0])
+				return fmt.Errorf("corpus has no command %q; it has list, show, keep, rm and merge", args[0])
 			}
-			return errors.New("corpus needs a command: list, show, keep or rm")
+			return errors.New("corpus needs a command: list, show, keep, rm or merge")
 		},
 	}
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the recorded failures", Args: cobra.NoArgs, RunE: a.list},
 		&cobra.Command{Use: "show ID...", Short: "Show failures as their sweep printed them", RunE: eachID(a.show)},
 		a.keepCommand(),
+		a.mergeCommand(),
 		&cobra.Command{Use: "rm ID...", Short: "Remove failures with their reproducers and traces", RunE: eachID(a.remove)},
 	)
 	return cmd

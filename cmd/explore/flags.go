@@ -19,8 +19,8 @@ import (
 // runFlags are the flags that shape a run, which a sweep and a replay share.
 type runFlags struct {
 	// changes holds one function for each setting that was given, so that the others can come from a record.
-	changes []func(*wire.Settings)
-	env     []string
+	changes   []func(*wire.Settings)
+	env, tags []string
 }
 
 func (r *runFlags) register(flags *pflag.FlagSet) {
@@ -39,6 +39,17 @@ func (r *runFlags) register(flags *pflag.FlagSet) {
 		"`duration` of CPU time without a scheduling point that makes a hang")
 	setting(r, flags, "memory", report.Size(defaults.Memory), positive(parseSize), func(s *wire.Settings) *int64 { return &s.Memory },
 		"`size` of heap and stacks at which a run fails")
+	flags.StringSliceVar(&r.tags, "tags", nil, "build `tags`, with commas")
+	flags.Func("test-flag", "give the test binary this `flag`, as in --test-flag=-test.short (repeatable)", func(text string) error {
+		if r.env = pool.AddTestFlag(r.env, text); !strings.HasPrefix(text, "-") {
+			return errors.New("write it as -name or -name=value")
+		}
+		return nil
+	})
+	flags.BoolFunc("short", "the same as --test-flag=-test.short", func(text string) error {
+		r.env = pool.AddTestFlag(r.env, "-test.short="+text)
+		return nil
+	})
 	flags.Func("env", "set `K=V` for the runs, which see none of the host's variables (repeatable)", r.addEnv)
 }
 

@@ -13,8 +13,6 @@ import (
 	"testing"
 )
 
-const ownModule = "github.com/seedsweep/seedsweep"
-
 // Set by TestMain.
 var (
 	binary      string

@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -19,6 +21,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/report"
 )
 
@@ -42,15 +45,16 @@ func main() {
 func run(ctx context.Context, args []string) int {
 	var a app
 	root := a.sweepCommand()
-	root.AddCommand(a.replayCommand(), a.shrinkCommand(), a.explainCommand(), a.corpusCommand())
+	root.AddCommand(a.replayCommand(), a.shrinkCommand(), a.explainCommand(), a.corpusCommand(), a.buildCommand(), a.initCommand())
+	root.Version = version()
 	root.PersistentFlags().StringVar(&a.corpus, "corpus", corpus.DefaultDir, "`folder` of recorded failures")
 	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "print diagnostics on standard error")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.start() }
-	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
+	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.SetArgs(args)
+	root.SetArgs(withGoTestFlags(args))
 
 	err := root.ExecuteContext(ctx)
 	a.bar.Clear()
@@ -65,6 +69,26 @@ func run(ctx context.Context, args []string) int {
 		return exitCouldNotRun
 	}
 	return exitOK
+}
+
+var goTestFlag = regexp.MustCompile(`^-(run|tags|race|short|coverprofile)(=|$)`)
+
+// withGoTestFlags takes the flags that go test has too as people are used to typing them.
+func withGoTestFlags(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if goTestFlag.MatchString(arg) && (i == 0 || args[i-1] != "--test-flag") {
+			args[i] = "-" + arg
+		}
+	}
+	return args
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version + ", built with " + info.GoVersion
+	}
+	return "unknown"
 }
 
 func complain(err error) { fmt.Fprintln(os.Stderr, "explore:", report.Error(err)) }
@@ -114,6 +138,9 @@ func checkFolder(path string) error {
 
 // program returns how the user can run this program again. Under go run or go tool it is not on PATH.
 func program() string {
+	if build.Bundled() != nil {
+		return report.ShellQuote(os.Args[0])
+	}
 	executable, _ := os.Executable()
 	info, ok := debug.ReadBuildInfo()
 	if !ok || !strings.Contains(filepath.ToSlash(executable), "/go-build") {
@@ -121,6 +148,9 @@ func program() string {
 	}
 	if goMod, _ := os.ReadFile("go.mod"); strings.HasPrefix(string(goMod), "module "+info.Main.Path+"\n") {
 		return "go run ." + strings.TrimPrefix(info.Path, info.Main.Path)
+	}
+	if goMod, _ := os.ReadFile("go.mod"); regexp.MustCompile(`(?m)^(tool)?\s+` + regexp.QuoteMeta(info.Path) + `\s*$`).Match(goMod) {
+		return "go tool explore"
 	}
 	return "go run " + info.Path
 }

@@ -95,7 +95,10 @@ func (a *app) shrinkCommand() *cobra.Command {
 		for _, f := range test.Failures {
 			a.printer.Recorded(f)
 		}
-		return errors.Join(test.Errors...)
+		if len(test.Errors) > 0 {
+			return errors.New(strings.Join(test.Errors, "\n"))
+		}
+		return nil
 	})
 	cmd.Flags().IntVar(&budget, "budget", 0, "`number` of runs to spend (default by the kind of failure; 4000 for most)")
 	return cmd

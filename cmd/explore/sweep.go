@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,15 +14,19 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/plan"
+	"github.com/seedsweep/seedsweep/explorer/report"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 type sweepFlags struct {
 	runFlags
-	seeds, run, json, profile string
-	requireGoals              bool
-	options                   sweep.Options
+	reportFlags
+	seeds, run, profile string
+	// seedsGiven tells --seeds from its default.
+	seedsGiven bool
+	epoch      uint64
+	options    sweep.Options
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -37,14 +40,31 @@ Each distinct failure comes back with a recipe that replays it and a shrunk repr
 Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test really ran, 130 interrupted.`,
 		Example: `  explore --seeds 0..100_000
   explore --run TestFailover --stall 100ms ./kv
+  explore --for 2h --epoch 412 --shard 2/8 --html report.html
   explore replay 3f9a1c`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, packages []string) error { return a.sweep(cmd.Context(), &f, packages) },
+		RunE: func(cmd *cobra.Command, packages []string) error {
+			f.seedsGiven = cmd.Flags().Changed("seeds")
+			return a.sweep(cmd.Context(), &f, packages)
+		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.seeds, "seeds", "0..1000", "`seeds` to run: A..B leaves B out; also A..=B, 7 and 1,5,9")
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
+	flags.Func("for", "`duration` after which to end, shared among the tests; without --seeds, the only bound", func(text string) (err error) {
+		f.options.For, err = positive(parseDuration)(strings.ToLower(strings.TrimSpace(text)))
+		return err
+	})
+	flags.Func("shard", "sweep only this `part` of the seeds, as in 2/8, for corpus merge", func(text string) (err error) {
+		f.options.Shard, err = sweep.ParseShard(text)
+		return err
+	})
+	flags.Func("epoch", "sweep the `N`th further range of seeds of this size", func(text string) error {
+		n, err := parseCount(strings.TrimSpace(text))
+		f.epoch = uint64(n)
+		return err
+	})
 	flags.Func("guided", "`number` of further runs of each test, branched from those that discovered something", func(text string) error {
 		n, err := parseCount(strings.TrimSpace(text))
 		f.options.Guided = int(n)
@@ -54,10 +74,9 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test reall
 	flags.BoolVar(&f.options.Verify, "verify", false, "run every seed twice and compare")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first unexpected failure")
 	flags.BoolVar(&f.options.NoShrink, "no-shrink", false, "save reproducers as they were recorded")
-	flags.StringVar(&f.json, "json", "", "also write the report to this `file` as JSON; - is standard output")
+	f.reportFlags.register(flags)
 	flags.StringVar(&f.profile, "coverprofile", "", "write a cover profile of the whole sweep to this `file`")
-	flags.BoolVar(&f.requireGoals, "require-goals", false, "fail if some goal was reached by no run")
-	f.register(flags)
+	f.runFlags.register(flags)
 	return cmd
 }
 
@@ -66,10 +85,19 @@ func (f *sweepFlags) parse() (pattern *plan.Pattern, err error) {
 	if f.options.Seeds, err = sweep.ParseSeeds(f.seeds); err != nil {
 		return nil, err
 	}
+	if f.options.For > 0 && !f.seedsGiven {
+		f.options.Seeds = sweep.EndlessSeeds()
+	}
+	if f.options.Seeds, err = f.options.Seeds.Epoch(f.epoch); err != nil {
+		return nil, err
+	}
+	if shard := f.options.Shard; float64(shard.Of) > f.options.Seeds.Count() {
+		return nil, fmt.Errorf("bad --shard %v: there are fewer seeds than shards", shard)
+	}
 	if err := checkWorkers(f.options.Workers); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkOutput("json", f.json), checkOutput("coverprofile", f.profile)); err != nil {
+	if err := cmp.Or(f.check(), checkOutput("coverprofile", f.profile)); err != nil {
 		return nil, err
 	}
 	if f.profile != "" {
@@ -81,16 +109,6 @@ func (f *sweepFlags) parse() (pattern *plan.Pattern, err error) {
 		return nil, nil
 	}
 	return plan.ParsePattern(f.run)
-}
-
-func checkOutput(flag, path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("bad --%s: %s is a folder", flag, path)
-	}
-	if err := checkFolder(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("bad --%s: %w", flag, err)
-	}
-	return nil
 }
 
 func orAllPackages(packages []string) []string {
@@ -105,13 +123,17 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	if err != nil {
 		return err
 	}
-	if f.json == "-" {
-		a.printer.Out = os.Stderr
-	}
+	f.redirect(a)
 	start := time.Now()
+	// An earlier night's summary must not pass for this one's, if this one does not finish.
+	if shard := f.options.Shard; shard.Of > 0 {
+		if err := os.Remove(sweep.ShardPath(a.store(), shard)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	p, err := plan.Make(ctx, plan.Query{
 		Packages: orAllPackages(packages), Run: pattern, Settings: f.adjust(wire.DefaultSettings()),
-		Env: f.env, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
+		Env: f.env, Tags: f.tags, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
 	})
 	if err != nil {
 		return err
@@ -124,6 +146,11 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 
 	o := f.options
 	o.Env, o.Store, o.Log, o.Progress = f.env, new(a.store()), a.log, a.bar.Progress
+	o.AllowKnown = f.allowKnown
+	o.Tell = func(text string) {
+		a.bar.Clear()
+		complain(errors.New(text))
+	}
 	o.Done = func(t *sweep.Test) {
 		a.bar.Clear()
 		a.printer.Test(t)
@@ -133,52 +160,16 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	if interruption != nil && ctx.Err() == nil {
 		return interruption
 	}
-	missed := sweep.MissedGoals(p.Targets[:len(tests)], tests)
+	summary := sweep.Summarize(p.Targets, o, tests)
+	summary.Interrupted = interruption != nil
+	for _, err := range p.Errors {
+		summary.Errors = append(summary.Errors, report.Error(err))
+	}
 	if f.profile != "" {
-		if err := writeReport(f.profile, o.Profile.Bytes()); err != nil {
-			return fmt.Errorf("writing --coverprofile: %w", err)
-		}
+		err = writeReport(f.profile, o.Profile.Bytes())
 	}
-	if len(tests) > 0 {
-		a.printer.MissedGoals(missed)
-		a.printer.Summary(tests, time.Since(start))
+	if o.Shard.Of > 0 && !summary.Interrupted {
+		err = errors.Join(err, corpus.WriteSweep(sweep.ShardPath(a.store(), o.Shard), summary))
 	}
-	if f.json != "" {
-		data, err := a.printer.JSON(tests, missed, p.Errors, interruption != nil)
-		if err == nil {
-			err = writeReport(f.json, data)
-		}
-		if err != nil {
-			return fmt.Errorf("writing --json: %w", err)
-		}
-	}
-	if f.requireGoals && len(missed) > 0 {
-		return errFailed
-	}
-	return verdict(tests, p.Errors)
-}
-
-// writeReport writes a file atomically, but writes through a link, pipe or device, which must not be replaced.
-func writeReport(path string, data []byte) error {
-	if path == "-" {
-		_, err := os.Stdout.Write(data)
-		return err
-	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666)
-	}
-	return corpus.WriteFile(path, data)
-}
-
-// verdict returns the error that decides a sweep's exit status.
-func verdict(tests []*sweep.Test, packageErrors []error) error {
-	switch {
-	case slices.ContainsFunc(tests, (*sweep.Test).Unexpected):
-		return errFailed
-	case len(packageErrors) > 0 || slices.ContainsFunc(tests, func(t *sweep.Test) bool { return len(t.Errors) > 0 }):
-		return errors.New("the sweep is incomplete because of the errors above")
-	case !slices.ContainsFunc(tests, func(t *sweep.Test) bool { return t.Status == sweep.Passed || t.Status == sweep.Failed }):
-		return errors.New("no test really ran: each was skipped or unsupported")
-	}
-	return nil
+	return a.conclude(&f.reportFlags, summary, time.Since(start), err)
 }

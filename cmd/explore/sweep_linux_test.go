@@ -191,7 +191,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"replay abcdef":                   "abcdef",
 		"replay gone.repro":               "no such file",
 		"replay go.mod":                   "not a reproducer",
-		"corpus":                          "list, show, keep or rm",
+		"corpus":                          "list, show, keep, rm or merge",
 		"corpus rm abcdef":                "abcdef",
 	} {
 		out := m.explore(exitCouldNotRun, strings.Fields(args)...).has("explore: ", want)

@@ -68,6 +68,9 @@ func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
 }
 
 func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay.Instruments) (*Binary, error) {
+	if t.bundle != nil {
+		return t.bundle.open(t, p, instruments)
+	}
 	env := []string{"CGO_ENABLED=0"}
 	if len(p.Cgo) > 0 || instruments.Race {
 		env = []string{"CGO_ENABLED=1"}

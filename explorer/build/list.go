@@ -56,6 +56,9 @@ const listFields = "ImportPath,Dir,Name,ForTest,Standard,DepOnly,Match,Deps,Impo
 
 // List returns the packages that match the patterns and have test files, in order of their paths.
 func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, error) {
+	if t.bundle != nil {
+		return t.bundle.list(patterns)
+	}
 	for _, pattern := range patterns {
 		if strings.HasPrefix(pattern, "-") || strings.HasSuffix(pattern, ".go") {
 			return nil, fmt.Errorf("%q is not a package; name its folder (./kv) or its import path", pattern)

@@ -35,7 +35,9 @@ type Toolchain struct {
 	// flags are those that go list and go test share.
 	flags []string
 	cache cache
-	log   *zap.Logger
+	// bundle, if not nil, stands in for the go command.
+	bundle *Bundle
+	log    *zap.Logger
 }
 
 // Options say how to build.
@@ -49,6 +51,9 @@ type Options struct {
 func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolchain, error) {
 	if !worker.Supported {
 		return nil, worker.ErrPlatform
+	}
+	if b := Bundled(); b != nil {
+		return b.toolchain(o, log)
 	}
 	command, err := exec.LookPath("go")
 	if err != nil {

@@ -22,11 +22,11 @@ type Query struct {
 	// Packages holds patterns, as the go command takes them in the working directory.
 	Packages []string
 	// Run selects tests. If it is nil, they are the packages' workloads, or every test if there is none.
-	Run      *Pattern
-	Settings wire.Settings
-	Env      []string
-	Workers  int
-	Log      *zap.Logger
+	Run       *Pattern
+	Settings  wire.Settings
+	Env, Tags []string
+	Workers   int
+	Log       *zap.Logger
 	// Status, if not nil, is told what is taking time, from any goroutine.
 	Status func(text string)
 }
@@ -63,7 +63,7 @@ func (p *Plan) Close() {
 // Make builds the packages that may hold a wanted test and finds those tests. A plan has at least one target.
 func Make(ctx context.Context, q Query) (_ *Plan, err error) {
 	q.status("listing packages")
-	toolchain, err := build.Find(ctx, "", build.Options{Race: q.Settings.Race}, q.Log)
+	toolchain, err := build.Find(ctx, "", build.Options{Tags: q.Tags, Race: q.Settings.Race}, q.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (p *Plan) add(ctx context.Context, q Query, toolchain *build.Toolchain, pac
 func compile(ctx context.Context, q Query, toolchain *build.Toolchain, packages []*build.Package) ([]*build.Binary, error) {
 	binaries, errs := make([]*build.Binary, len(packages)), make([]error, len(packages))
 	one := func(i int) {
-		q.status("building " + packages[i].Path)
+		q.status("building " + packages[i].Path + " (a first build compiles the standard library too)")
 		binaries[i], errs[i] = toolchain.Compile(ctx, packages[i])
 	}
 	// The first build compiles the hooked standard library. Builds beside it would each do so again.

@@ -33,7 +33,25 @@ func Config(binary *build.Binary, env []string) worker.Config {
 	if slices.Contains(p.Modules, build.AntithesisModule) {
 		env = SetEnv(env, "ANTITHESIS_SDK_LOCAL_OUTPUT="+rt.AssertionsFile)
 	}
-	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env}
+	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env, Args: testFlags(env)}
+}
+
+// testFlagsKey holds the test binary's flags, a line each. As a variable they go wherever a run's
+// environment does: into records, reproducers and printed commands.
+const testFlagsKey = "SEEDSWEEP_TEST_FLAGS="
+
+func testFlags(env []string) []string {
+	for _, pair := range env {
+		if flags, ok := strings.CutPrefix(pair, testFlagsKey); ok && flags != "" {
+			return strings.Split(flags, "\n")
+		}
+	}
+	return nil
+}
+
+// AddTestFlag returns a copy of env under which the test binary gets one more flag.
+func AddTestFlag(env []string, flag string) []string {
+	return SetEnv(env, testFlagsKey+strings.Join(append(testFlags(env), flag), "\n"))
 }
 
 func newPool(config worker.Config, size int) *Pool {
@@ -60,7 +78,7 @@ func (p *Pool) Twin() *Pool {
 // WithArgs returns a new pool like p whose test binary is given these flags.
 func (p *Pool) WithArgs(args ...string) *Pool {
 	config := p.config
-	config.Args = args
+	config.Args = slices.Concat(config.Args, args)
 	return newPool(config, p.Size())
 }
 

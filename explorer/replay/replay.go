@@ -29,6 +29,8 @@ type Options struct {
 	Adjust func(wire.Settings) wire.Settings
 	// Env holds K=V pairs that add to the recorded ones, or replace them.
 	Env []string
+	// Tags are build tags, to add to the recorded ones.
+	Tags []string
 	// Verify runs several times, and fails the run if they differ.
 	Verify bool
 	// StopAt, if above zero, is the event at which the run stops.
@@ -39,6 +41,12 @@ type Options struct {
 	Log       *zap.Logger
 	// Status is told what is taking time.
 	Status func(text string)
+}
+
+func (o Options) build(recorded corpus.Build, s wire.Settings) build.Options {
+	options := build.OptionsOf(recorded, o.Adjust(s))
+	options.Tags = append(options.Tags, o.Tags...)
+	return options
 }
 
 // An Outcome is a replayed run.
@@ -63,7 +71,7 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 		return Reproducer(ctx, reproducer, o)
 	}
 	o.Status("building " + r.Package)
-	binary, err := build.One(ctx, "", r.Package, build.OptionsOf(r.Build, o.Adjust(r.Settings)), o.Log)
+	binary, err := build.One(ctx, "", r.Package, o.build(r.Build, r.Settings), o.Log)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -101,7 +109,7 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
 	})
 	o.Status("building " + r.Package)
-	binary, err := build.One(ctx, "", r.Package, build.OptionsOf(record.Build, o.Adjust(r.Settings)), o.Log)
+	binary, err := build.One(ctx, "", r.Package, o.build(record.Build, r.Settings), o.Log)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -144,7 +152,7 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
 func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
 	settings := o.Adjust(wire.DefaultSettings())
-	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Workers: 1, Log: o.Log, Status: o.Status})
+	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status})
 	if err != nil {
 		return Outcome{}, err
 	}

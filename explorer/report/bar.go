@@ -13,23 +13,33 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 )
 
-const redrawEvery = 100 * time.Millisecond
+const (
+	redrawEvery = 100 * time.Millisecond
+	// A log gets a line this often, and one for any step that has taken slowStep.
+	lineEvery = 30 * time.Second
+	slowStep  = 10 * time.Second
+)
 
-// A Bar is one line of a terminal that says what is going on. A nil Bar shows nothing.
+// A Bar is one line of a terminal that says what is going on, or in a log, a plain line now and then.
+// A nil Bar shows nothing.
 type Bar struct {
-	out   io.Writer
+	out io.Writer
+	// width is nil for a log.
 	width func() int
+	slow  *time.Timer
 
 	mu           sync.Mutex
 	began, drawn time.Time
 	activity     string
+	// first is not zero for a sweep that was resumed.
+	first sweep.Progress
 }
 
-// NewBar returns a bar on the file, or nil if that is not a terminal which can redraw a line.
+// NewBar returns a bar on the file.
 func NewBar(file *os.File) *Bar {
 	fd := int(file.Fd())
 	if !term.IsTerminal(fd) || os.Getenv("TERM") == "dumb" {
-		return nil
+		return &Bar{out: file}
 	}
 	return &Bar{out: file, width: func() int {
 		if width, _, err := term.GetSize(fd); err == nil && width > 0 {
@@ -46,7 +56,16 @@ func (b *Bar) Status(text string) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.draw(text)
+	if b.width != nil {
+		b.draw(text)
+		return
+	}
+	if b.slow != nil {
+		b.slow.Stop()
+	}
+	if text != "" {
+		b.slow = time.AfterFunc(slowStep, func() { printf(b.out, "%s\n", oneLine(text)) })
+	}
 }
 
 // Clear empties the line, so that something else can be printed.
@@ -61,9 +80,9 @@ func (b *Bar) Progress(p sweep.Progress) {
 	defer b.mu.Unlock()
 	now := time.Now()
 	if b.began.IsZero() {
-		b.began = now
+		b.began, b.first = now, p
 	}
-	if now.Sub(b.drawn) < redrawEvery && p.Activity == b.activity {
+	if b.width == nil && min(now.Sub(b.began), now.Sub(b.drawn)) < lineEvery || now.Sub(b.drawn) < redrawEvery && p.Activity == b.activity {
 		return
 	}
 	b.drawn, b.activity = now, p.Activity
@@ -77,9 +96,16 @@ func (b *Bar) Progress(p sweep.Progress) {
 	if elapsed := now.Sub(b.began).Seconds(); p.Activity != "" {
 		line += "  " + p.Activity
 	} else if elapsed >= 1 {
-		line += fmt.Sprintf("  %.0f/s", float64(p.Runs)/elapsed)
+		line += fmt.Sprintf("  %.0f/s", float64(p.Runs-b.first.Runs)/elapsed)
+		if done := p.Fraction - b.first.Fraction; done > 1e-6 {
+			line += fmt.Sprintf(", %v left", time.Duration(elapsed*(1-p.Fraction)/done)*time.Second)
+		}
 	}
-	b.draw(line + "  " + p.Test)
+	if line += "  " + p.Test; b.width == nil {
+		printf(b.out, "%s\n", oneLine(line))
+	} else {
+		b.draw(line)
+	}
 }
 
 func (b *Bar) draw(text string) {

@@ -15,7 +15,7 @@ import (
 func (p Printer) replayByID(r corpus.Record) string {
 	command := p.Program + " replay " + r.ID
 	if p.Corpus != corpus.DefaultDir {
-		command += " --corpus " + shellQuote(p.Corpus)
+		command += " --corpus " + ShellQuote(p.Corpus)
 	}
 	return command
 }
@@ -26,7 +26,7 @@ func (p Printer) replayAlone(f *sweep.Failure) string {
 	case f.Count > 0:
 		return p.replayByRecipe(f.Record)
 	case f.Kept != "" || f.ReproducerPath != "":
-		return p.Program + " replay " + shellQuote(cmp.Or(f.Kept, f.ReproducerPath))
+		return p.Program + " replay " + ShellQuote(cmp.Or(f.Kept, f.ReproducerPath))
 	}
 	return ""
 }
@@ -35,12 +35,12 @@ func (p Printer) replayAlone(f *sweep.Failure) string {
 func (p Printer) replayByRecipe(r corpus.Record) string {
 	var words []string
 	if len(r.Build.Flags) > 0 {
-		words = append(words, "GOFLAGS="+shellQuote(strings.Join(r.Build.Flags, " ")))
+		words = append(words, "GOFLAGS="+ShellQuote(strings.Join(r.Build.Flags, " ")))
 	}
-	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", shellQuote(plan.Quote(r.Test)), shellQuote(r.Package))
+	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(plan.Quote(r.Test)), ShellQuote(r.Package))
 	words = append(words, settingFlags(r.Settings)...)
 	for _, pair := range r.Env {
-		words = append(words, "--env", shellQuote(pair))
+		words = append(words, "--env", ShellQuote(pair))
 	}
 	if r.Kind == wire.Nondeterminism {
 		words = append(words, "--verify")

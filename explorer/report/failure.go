@@ -38,6 +38,9 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	default:
 		printf(p.Out, "%sin %s, first in run %d, recipe %s\n", indent, runs, f.FirstRun, corpus.FormatRecipe(f.Recipe))
 	}
+	if age := age(f); age != "" && p.Corpus != "" {
+		printf(p.Out, "%s%s\n", indent, age)
+	}
 	if f.Known != "" {
 		printf(p.Out, "%sknown: %s\n", indent, oneLine(f.Known))
 	}
@@ -53,6 +56,21 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	if command := p.replayAlone(f); command != "" {
 		printf(p.Out, "%s%s %s\n", indent, label, command)
 	}
+}
+
+// age says how a failure compares with what the corpus had before its sweep, if that is known.
+func age(f *sweep.Failure) string {
+	switch {
+	case f.Jumped():
+		return fmt.Sprintf("already in the corpus, but its rate has JUMPED from %v", f.Before)
+	case f.Allowed:
+		return "already in the corpus, so it fails nothing"
+	case f.Before != corpus.Rate{}:
+		return "already in the corpus"
+	case f.New:
+		return "new to the corpus"
+	}
+	return ""
 }
 
 // what prints a failure's kind, message and stacks, with prefix before the first line.

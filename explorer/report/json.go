@@ -77,14 +77,16 @@ type jsonFailure struct {
 	Replay      string    `json:"replay"`
 	Variants    []string  `json:"variants,omitempty"`
 	Known       string    `json:"known,omitempty"`
+	New         bool      `json:"new"`
+	RateJumped  bool      `json:"rate_jumped,omitempty"`
 	MetWhile    string    `json:"met_while,omitempty"`
 }
 
-// JSON returns the report of --json. errs are those of packages that could not run.
-func (p Printer) JSON(tests []*sweep.Test, missed []build.Goal, errs []error, interrupted bool) ([]byte, error) {
-	s := jsonSweep{Format: jsonFormat, Interrupted: interrupted, Errors: each(errs, Error), Tests: each(tests, p.jsonTest)}
-	s.MissedGoals = each(missed, func(g build.Goal) jsonMissed { return jsonMissed{g.Name, g.Place} })
-	for _, t := range tests {
+// JSON returns the report of --json.
+func (p Printer) JSON(summary sweep.Summary) ([]byte, error) {
+	s := jsonSweep{Format: jsonFormat, Interrupted: summary.Interrupted, Errors: summary.Errors, Tests: each(summary.Tests, p.jsonTest)}
+	s.MissedGoals = each(summary.MissedGoals(), func(g build.Goal) jsonMissed { return jsonMissed{g.Name, g.Place} })
+	for _, t := range summary.Tests {
 		s.Runs += t.Runs
 	}
 	data, err := json.MarshalIndent(s, "", "  ")
@@ -95,10 +97,10 @@ func (p Printer) jsonTest(t *sweep.Test) jsonTest {
 	return jsonTest{
 		Package: t.Package, Test: t.Name, Status: t.Status,
 		Runs: t.Runs, Failed: t.Failed, Guided: t.Guided, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
-		SimulatedSeconds: t.SimulatedSeconds, Digest: fmt.Sprintf("%016x", t.Digest),
+		SimulatedSeconds: t.Simulated.Seconds(), Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
 		Kept:   each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),
-		Errors: each(t.Errors, Error), Failures: each(t.Failures, p.jsonFailure),
+		Errors: t.Errors, Failures: each(t.Failures, p.jsonFailure),
 	}
 }
 
@@ -120,7 +122,7 @@ func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
 		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsStall: f.NeedsStall,
 		StepsBefore: f.StepsBefore, Steps: f.Steps, ShrinkRuns: f.ShrinkRuns,
 		Reproducer: f.ReproducerPath, Replay: p.replayAlone(f), Known: f.Known, MetWhile: f.MetWhile,
-		Variants: variants,
+		Variants: variants, New: f.New, RateJumped: f.Jumped(),
 	}
 }
 

@@ -23,7 +23,7 @@ func TestShellReadsQuotedWordsBack(t *testing.T) {
 		t.Skip("no bash")
 	}
 	for _, word := range []string{"", "0@7,3@9", "K=a b", "it's", `$HOME "x" \ *`, "~", "two\nlines'\x1b1", "é\xff"} {
-		out, err := exec.Command(bash, "-c", "printf %s. "+Plain(shellQuote(word))).Output()
+		out, err := exec.Command(bash, "-c", "printf %s. "+Plain(ShellQuote(word))).Output()
 		if err != nil || string(out) != word+"." {
 			t.Errorf("%q came back as %q, %v", word, out, err)
 		}

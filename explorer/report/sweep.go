@@ -28,6 +28,18 @@ const indent = "      "
 
 // Test prints what a sweep showed of one test.
 func (p Printer) Test(t *sweep.Test) {
+	p.overview(t)
+	for _, f := range t.Failures {
+		printf(p.Out, "\n")
+		p.failure(f, fmt.Sprintf("%d of %s", f.Count, count(t.Runs, "run")))
+	}
+	if len(t.Failures) > 0 {
+		printf(p.Out, "\n")
+	}
+}
+
+// overview prints all of that but the failures.
+func (p Printer) overview(t *sweep.Test) {
 	label, outcome := headline(t)
 	printf(p.Out, "%-5s %s %s: %s\n", label, t.Package, oneLine(t.Name), oneLine(outcome))
 	detail := func(label, text string) {
@@ -60,19 +72,12 @@ func (p Printer) Test(t *sweep.Test) {
 		detail("note", fmt.Sprintf("the expected failure %q did not occur", text))
 	}
 	for _, err := range t.Errors {
-		block(p.Out, indent, "error: "+Error(err))
-	}
-	for _, f := range t.Failures {
-		printf(p.Out, "\n")
-		p.failure(f, fmt.Sprintf("%d of %s", f.Count, count(t.Runs, "run")))
-	}
-	if len(t.Failures) > 0 {
-		printf(p.Out, "\n")
+		block(p.Out, indent, "error: "+err)
 	}
 }
 
 func headline(t *sweep.Test) (label, outcome string) {
-	simulated := simulatedTime(t.SimulatedSeconds) + " simulated"
+	simulated := simulatedTime(t.Simulated.Seconds()) + " simulated"
 	switch {
 	case t.Status == sweep.Passed:
 		return "ok", fmt.Sprintf("%s passed, %s", count(t.Runs-t.Skipped, "run"), simulated)
@@ -132,8 +137,12 @@ func (p Printer) MissedGoals(goals []build.Goal) {
 	}
 }
 
-// Summary prints the last line of a sweep.
+// Summary prints the last line of a sweep. took may be zero.
 func (p Printer) Summary(tests []*sweep.Test, took time.Duration) {
+	printf(p.Out, "%s\n", totals(tests, took))
+}
+
+func totals(tests []*sweep.Test, took time.Duration) string {
 	statuses := map[sweep.Status]int{}
 	var runs, failures, expected int
 	for _, t := range tests {
@@ -141,7 +150,7 @@ func (p Printer) Summary(tests []*sweep.Test, took time.Duration) {
 		runs += t.Runs
 		failures += len(t.Failures)
 		for _, f := range t.Failures {
-			if f.Expected {
+			if f.Expected || f.Allowed {
 				expected++
 			}
 		}
@@ -152,14 +161,18 @@ func (p Printer) Summary(tests []*sweep.Test, took time.Duration) {
 			parts = append(parts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
-	line := fmt.Sprintf("%s of %s in %v: %s", count(runs, "run"), count(len(tests), "test"), took.Round(100*time.Millisecond), strings.Join(parts, ", "))
+	line := count(runs, "run") + " of " + count(len(tests), "test")
+	if took > 0 {
+		line += " in " + took.Round(100*time.Millisecond).String()
+	}
+	line += ": " + strings.Join(parts, ", ")
 	if failures > 0 {
 		line += "; " + count(failures, "distinct failure")
 	}
 	if expected > 0 {
 		line += fmt.Sprintf(", %d expected", expected)
 	}
-	printf(p.Out, "%s\n", line)
+	return line
 }
 
 // Error returns an error as plain text. That of a binary which died while booting has what it printed,

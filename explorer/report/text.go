@@ -50,8 +50,8 @@ func block(w io.Writer, indent, text string) {
 
 var shellSafe = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
 
-// shellQuote returns a word that a POSIX shell reads back as text.
-func shellQuote(text string) string {
+// ShellQuote returns a word that a POSIX shell reads back as text.
+func ShellQuote(text string) string {
 	switch {
 	case shellSafe.MatchString(text):
 		return text

@@ -61,8 +61,14 @@ func (j *job) takeRun(ctx context.Context, try guide.Try, result wire.Result, re
 		f.stallFree = f.stallFree || result.Stalls == 0
 		if f.trace != nil && !j.looksUnsupported() {
 			// Saved now, it outlives a sweep that is killed. An error recurs in finish, which reports it.
-			_ = j.save(f)
+			if !j.dirty { // or a resumed sweep would take its own failure for an old one
+				j.saveCheckpoint(nil)
+			}
+			_ = f.save(j.Store)
 		}
+	}
+	if len(causes) > 0 {
+		j.Before.mark(j.test, j.AllowKnown)
 	}
 	if j.FailFast && len(causes) > 0 && j.test.Unexpected() && !j.looksUnsupported() {
 		j.over = true
@@ -190,21 +196,21 @@ func (j *job) enter(request wire.Request, env []string, failure wire.Failure, tr
 }
 
 // save writes what there is of a failure. The record goes last, since it is what lists the failure.
-func (j *job) save(f *Failure) (err error) {
+func (f *Failure) save(store *corpus.Store) (err error) {
 	trace := f.trace
 	f.trace = nil
-	if j.Store == nil {
+	if store == nil {
 		return nil
 	}
 	if trace != nil {
-		f.traceErr = j.Store.SaveTrace(f.Record, trace)
+		f.traceErr = store.SaveTrace(f.Record, trace)
 	}
 	if f.Reproducer != nil {
-		if err = j.Store.SaveReproducer(f.Record, f.Reproducer); err == nil {
-			f.ReproducerPath, err = j.Store.ReproducerPath(f.Record), j.Store.SaveVariants(f.Record, f.Variants)
+		if err = store.SaveReproducer(f.Record, f.Reproducer); err == nil {
+			f.ReproducerPath, err = store.ReproducerPath(f.Record), store.SaveVariants(f.Record, f.Variants)
 		}
 	}
-	recordErr := j.Store.SaveRecord(f.Record)
+	recordErr := store.SaveRecord(f.Record)
 	f.Saved = recordErr == nil
 	if err = cmp.Or(recordErr, err, f.traceErr); err != nil {
 		return fmt.Errorf("saving %s: %w", f.ID, err)

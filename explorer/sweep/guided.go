@@ -20,7 +20,7 @@ func (j *job) loadFrontier() {
 		}
 	}
 	// Sweeps of other seeds, such as other shards, must not make the same tries.
-	stored.Salt = j.Seeds.spans[0].first
+	stored.Salt = j.seeds.spans[0].first
 	j.frontier = guide.Resume(stored)
 }
 
@@ -34,16 +34,13 @@ func (j *job) search(ctx context.Context) error {
 	}
 	workers := pool.New(binary, j.Env, j.Workers)
 	defer workers.Close()
-	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil {
+	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil && !passed(j.guidedEnd) {
 		err = j.round(ctx, workers, j.frontier.Round(j.Guided-j.test.Guided))
 		j.progress("")
 	}
 	j.test.States = len(j.frontier.States)
 	if n := j.frontier.Dropped; n > 0 {
 		j.test.Notes = append(j.test.Notes, fmt.Sprintf("the guided search holds %d states at most, and left out %d discoveries", guide.MaxStates, n))
-	}
-	if err == nil && j.Store != nil {
-		err = j.Store.SaveFrontier(j.test.Package, j.test.Name, j.frontier.Frontier)
 	}
 	return err
 }

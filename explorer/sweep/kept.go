@@ -27,7 +27,9 @@ type Regression struct {
 // replayKept replays the test's kept reproducers. A failure that one of them has counts as the sweep's.
 func (j *job) replayKept(ctx context.Context) {
 	kept, damaged := corpus.ReadKept(j.target.Binary.Package.Dir)
-	j.test.Errors = append(j.test.Errors, damaged...)
+	for _, err := range damaged {
+		j.test.addError(err)
+	}
 	kept = slices.DeleteFunc(kept, func(k corpus.Kept) bool { return k.Test != j.target.Test })
 	for _, k := range kept {
 		if k.Known != "" && k.ID != "" {
@@ -37,7 +39,7 @@ func (j *job) replayKept(ctx context.Context) {
 	for _, k := range kept {
 		j.progress("replaying " + filepath.Base(k.Path))
 		if err := j.replayOne(ctx, k); err != nil && ctx.Err() == nil {
-			j.test.Errors = append(j.test.Errors, fmt.Errorf("%s: %w", shortPath(k.Path), err))
+			j.test.addError(fmt.Errorf("%s: %w", shortPath(k.Path), err))
 		}
 	}
 	if j.FailFast && j.test.Unexpected() {
@@ -139,9 +141,10 @@ func Reshrink(ctx context.Context, target plan.Target, record corpus.Record, fro
 	if f.Variants, _ = o.Store.Variants(record); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	if err := j.save(f); err != nil {
+	if err := f.save(j.Store); err != nil {
 		return nil, err
 	}
+	j.test.Runs, j.Before = record.Runs, history{record.ID: {}}
 	j.explainAll(ctx, 1)
 	return j.test, nil
 }

@@ -13,16 +13,14 @@ import (
 
 // A Profile is the statements that a sweep executed. The zero value is empty.
 type Profile struct {
-	// counters are those of the package being swept.
+	// counters are those of the test being swept.
 	counters map[uint32]uint32
 	// executed has each block, as a line of a profile without its count.
 	executed map[string]bool
 }
 
 func (p *Profile) add(blocks []wire.Counter) {
-	if p.counters == nil {
-		p.counters, p.executed = map[uint32]uint32{}, map[string]bool{}
-	}
+	p.counters, p.executed = orEmpty(p.counters), orEmpty(p.executed)
 	for _, c := range blocks {
 		p.counters[c.Index] = c.Value // a flag, or a function's constant header
 	}
@@ -30,14 +28,14 @@ func (p *Profile) add(blocks []wire.Counter) {
 
 // resolve has the binary name the blocks that the counters stand for, as it would at the end of go test -cover.
 func (p *Profile) resolve(ctx context.Context, workers *pool.Pool) error {
-	if p.counters == nil {
+	if len(p.counters) == 0 {
 		return nil
 	}
 	request := wire.Request{Mode: wire.Profile, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}}
 	for index, value := range p.counters {
 		request.Blocks = append(request.Blocks, wire.Counter{Index: index, Value: value})
 	}
-	clear(p.counters)
+	p.counters, p.executed = nil, orEmpty(p.executed)
 	result, err := workers.Run(ctx, request)
 	if err == nil && result.Profile == "" {
 		err = errors.New("the test binary wrote no cover profile")

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"slices"
+	"time"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -29,8 +30,8 @@ type Test struct {
 	// Guided of the runs were a guided search's, whose frontier then had States.
 	Guided, States int
 	// Skip is the first reason that a run gave for skipping.
-	Skip             string
-	SimulatedSeconds float64
+	Skip      string
+	Simulated Total
 	// Digest combines the runs' fingerprints, whatever their order.
 	Digest uint64
 	// Faults counts the faults that fired, by name.
@@ -49,12 +50,28 @@ type Test struct {
 	// Stopped says why seeds were left, if any were.
 	Stopped string
 	// Errors holds what kept the test from being run, or its failures from being shrunk or saved.
-	Errors []error
+	Errors []string
 }
 
-// Unexpected tells whether the test has a failure that no explorer.Expect or known line names.
+func (t *Test) addError(err error) { t.Errors = append(t.Errors, err.Error()) }
+
+// A Total is a sum of durations, which may be more than one can hold. It is exact, so its order is no matter.
+type Total struct {
+	Hours int64
+	Rest  time.Duration
+}
+
+func (t *Total) add(other Total) {
+	rest := t.Rest + other.Rest%time.Hour
+	t.Hours, t.Rest = t.Hours+other.Hours+int64(other.Rest/time.Hour+rest/time.Hour), rest%time.Hour
+}
+
+// Seconds returns the sum.
+func (t Total) Seconds() float64 { return float64(t.Hours)*3600 + t.Rest.Seconds() }
+
+// Unexpected tells whether the test has a failure that no explorer.Expect, known line or Options.AllowKnown excuses.
 func (t *Test) Unexpected() bool {
-	return slices.ContainsFunc(t.Failures, func(f *Failure) bool { return !f.Expected })
+	return slices.ContainsFunc(t.Failures, func(f *Failure) bool { return !f.Expected && !f.Allowed })
 }
 
 // A Goal is how one goal fared over a sweep.
@@ -80,6 +97,10 @@ type Failure struct {
 	Variants []*corpus.Reproducer
 	// Kept is the path of a kept reproducer that has the failure, and Known the link of its known line.
 	Kept, Known string
+	// New tells that the corpus did not have it before the sweep. If it did, Before is how often it had
+	// occurred, and Allowed tells that it therefore fails nothing.
+	New, Allowed bool
+	Before       corpus.Rate
 	// Saved tells that the corpus has the record. ReproducerPath is empty unless it has the reproducer.
 	Saved          bool
 	ReproducerPath string

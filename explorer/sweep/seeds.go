@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 // Seeds is a set of seeds, which are swept in rising order. Its size costs no memory.
 type Seeds struct {
 	spans []span // sorted, and apart from each other
+	// Endless tells that they are more than anyone means to run.
+	Endless bool
 }
 
 // A span includes both ends, so that it can hold the largest seed.
@@ -82,6 +85,71 @@ func parseSeed(text string) (uint64, error) {
 		return 0, fmt.Errorf("%q is not a whole number of 0 or more; %s", text, forms)
 	}
 	return seed, nil
+}
+
+// EndlessSeeds returns the seeds for a sweep that is bounded only by time.
+func EndlessSeeds() Seeds { return Seeds{spans: []span{{0, 1e12 - 1}}, Endless: true} }
+
+// Epoch returns the seeds moved up n times by the distance from their first to past their last.
+func (s Seeds) Epoch(n uint64) (Seeds, error) {
+	last := s.spans[len(s.spans)-1].last
+	width := last - s.spans[0].first + 1
+	if n > 0 && (width == 0 || n > (math.MaxUint64-last)/width) {
+		return Seeds{}, fmt.Errorf("bad --epoch %d: the seeds would not fit in 64 bits", n)
+	}
+	s.spans = slices.Clone(s.spans)
+	for i := range s.spans {
+		s.spans[i].first += n * width
+		s.spans[i].last += n * width
+	}
+	return s, nil
+}
+
+// Part returns a shard's seeds, of which there must be at least one for each shard.
+func (s Seeds) Part(shard Shard) Seeds {
+	if shard.Of <= 1 {
+		return s
+	}
+	var total uint64 // less one, so that it fits
+	for _, span := range s.spans {
+		total += span.last - span.first + 1
+	}
+	total--
+	n, i := uint64(shard.Of), uint64(shard.Index-1)
+	size, larger := total/n, total%n+1 // the first shards have one more than size
+	s = s.after(i*size + min(i, larger))
+	if i < larger {
+		size++
+	}
+	var spans []span
+	for _, next := range s.spans {
+		if size > 0 {
+			next.last = next.first + min(size-1, next.last-next.first)
+			spans, size = append(spans, next), size-(next.last-next.first+1)
+		}
+	}
+	return Seeds{spans: spans, Endless: s.Endless}
+}
+
+// after leaves out the first n seeds.
+func (s Seeds) after(n uint64) Seeds {
+	s.spans = slices.Clone(s.spans)
+	for len(s.spans) > 0 && n > s.spans[0].last-s.spans[0].first {
+		n, s.spans = n-(s.spans[0].last-s.spans[0].first+1), s.spans[1:]
+	}
+	if len(s.spans) > 0 {
+		s.spans[0].first += n
+	}
+	return s
+}
+
+// String gives the seeds as ParseSeeds reads them.
+func (s Seeds) String() string {
+	var parts []string
+	for _, span := range s.spans {
+		parts = append(parts, fmt.Sprintf("%d..=%d", span.first, span.last))
+	}
+	return strings.Join(parts, ",")
 }
 
 // Count returns how many seeds there are. All of them would be one too many for a uint64.

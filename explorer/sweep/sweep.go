@@ -34,6 +34,12 @@ const (
 // Options say how to sweep.
 type Options struct {
 	Seeds Seeds
+	// Shard picks a part of the seeds.
+	Shard Shard
+	// For, if not zero, is the time that the sweep may take.
+	For time.Duration
+	// AllowKnown keeps the failures that Store already has from failing the sweep.
+	AllowKnown bool
 	// Guided is how many further runs of each test branch from what earlier ones discovered.
 	Guided int
 	// Profile, if not nil, is given the statements that runs execute.
@@ -55,6 +61,8 @@ type Options struct {
 	// Progress and Done may be nil. Done is given each test as it is finished. Neither is called concurrently.
 	Progress func(Progress)
 	Done     func(*Test)
+	// Tell, which may be nil, is given news of the checkpoint.
+	Tell func(string)
 }
 
 // Progress says how far a sweep is.
@@ -77,19 +85,37 @@ type sweeper struct {
 	// over is set when no further test should be swept.
 	over bool
 	err  error
+	// seeds are the shard's.
+	seeds Seeds
+	began time.Time
+
+	checkpoint
+	// name is the checkpoint's, if there is a store. dirty tells that its file may exist.
+	name                     string
+	savedAt                  time.Time
+	dirty, madeStore, warned bool
 }
 
-// Run sweeps the targets, of which those of one binary must be adjacent. It returns an error only when
+// Run sweeps the targets, of which those of one binary must be adjacent. It resumes an unfinished sweep of the same
+// targets and options. It returns an error only when
 // ctx ends or a profile cannot be made, and then with what it had found.
 func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error) {
-	s := &sweeper{Options: o, targets: len(targets)}
+	s := &sweeper{Options: o, targets: len(targets), seeds: o.Seeds.Part(o.Shard), began: time.Now(), savedAt: time.Now()}
+	s.resume(targets)
+	targets = targets[len(s.done):]
 	for len(targets) > 0 && !s.over && s.err == nil && ctx.Err() == nil {
 		n := slices.IndexFunc(targets, func(t plan.Target) bool { return t.Binary != targets[0].Binary })
 		if n < 0 {
 			n = len(targets)
 		}
+		if o.For > 0 { // or one test's time would run while another is shrunk
+			n = 1
+		}
 		s.sweepPackage(ctx, targets[:n])
 		targets = targets[n:]
+	}
+	if ctx.Err() == nil {
+		s.dropCheckpoint()
 	}
 	return s.done, cmp.Or(context.Cause(ctx), s.err)
 }
@@ -98,6 +124,7 @@ func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error)
 type job struct {
 	*sweeper
 	*tally
+	budget
 	// swept runs the seeds. It is pool, unless that lacks the counters for a profile.
 	pool, twin, swept *pool.Pool
 	frontier          *guide.Frontier
@@ -136,18 +163,23 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		}
 		swept = pool.New(binary, s.Env, s.Workers)
 		defer swept.Close()
-		defer func() { s.err = s.Profile.resolve(context.WithoutCancel(ctx), swept) }()
 	}
 
 	dispatching, stopDispatch := context.WithCancel(ctx)
 	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
+	saved, budget := s.Current, s.nextBudget()
+	s.Current = nil
 	var group errgroup.Group
 	group.Go(func() error {
 		defer close(queue)
 		defer close(work)
 		for _, target := range targets {
 			j := s.newJob(target, workers, twin)
-			j.swept = swept
+			j.swept, j.budget = swept, budget
+			if saved != nil {
+				j.restore(saved)
+				saved = nil
+			}
 			j.wanted, j.abandon = context.WithCancel(dispatching)
 			j.dispatch(queue, work)
 		}
@@ -200,10 +232,12 @@ func (s *sweeper) newJob(target plan.Target, workers, twin *pool.Pool) *job {
 // dispatch queues the test's batches in order, and hands each to the next free worker.
 func (j *job) dispatch(queue, work chan<- *batch) {
 	j.batchSize.Store(1)
-	for first, runs := range j.Seeds.batches(func() int { return int(j.batchSize.Load()) }) {
-		if j.wanted.Err() != nil {
+	begun := j.test.Runs > 0
+	for first, runs := range j.seeds.after(uint64(j.test.Runs)).batches(func() int { return int(j.batchSize.Load()) }) {
+		if j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
 			break
 		}
+		begun = true
 		b := &batch{job: j, first: first, runs: runs, ready: make(chan struct{})}
 		queue <- b
 		work <- b
@@ -234,18 +268,21 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 		err = j.takeRun(ctx, guide.Try{Recipe: wire.Recipe{{Seed: b.first + uint64(i)}}}, b.results[i], rerun)
 	}
 	j.stopOn(ctx, err)
+	if err == nil && j.wanted.Err() == nil && time.Since(j.savedAt) > checkpointEvery {
+		j.saveCheckpoint(j)
+	}
 	j.progress("")
 }
 
 func (j *job) stopOn(ctx context.Context, err error) {
 	if err != nil && j.wanted.Err() == nil && ctx.Err() == nil {
-		j.test.Errors = append(j.test.Errors, err)
+		j.test.addError(err)
 		j.stop("it could not run")
 	}
 }
 
 // planned is how many runs each test gets.
-func (o Options) planned() float64 { return o.Seeds.Count() + float64(o.Guided) }
+func (s *sweeper) planned() float64 { return s.seeds.Count() + float64(s.Guided) }
 
 // stop leaves the rest of the test's seeds.
 func (j *job) stop(why string) {
@@ -259,9 +296,13 @@ func (j *job) progress(activity string) {
 	if j.Progress == nil {
 		return
 	}
+	fraction := (float64(len(j.done)) + float64(j.test.Runs)/j.planned()) / float64(j.targets)
+	if j.For > 0 {
+		fraction = min(1, max(fraction, float64(time.Since(j.began))/float64(j.For)))
+	}
 	j.Progress(Progress{
 		Test:     j.target.Test,
-		Fraction: (float64(len(j.done)) + float64(j.test.Runs)/j.planned()) / float64(j.targets),
+		Fraction: fraction,
 		Runs:     j.runs + j.test.Runs,
 		Failures: j.failures + len(j.test.Failures),
 		Activity: activity,
@@ -276,18 +317,41 @@ func (j *job) finish(ctx context.Context) {
 	if ctx.Err() != nil && j.test.Stopped == "" {
 		j.stop("interrupted")
 	}
+	if j.wanted.Err() == nil && j.For > 0 && !j.Seeds.Endless {
+		j.stop("its share of --for was used up")
+	}
 	j.abandon()
 	defer j.closePools()
 	if ctx.Err() != nil && j.test.Runs == 0 {
 		return
 	}
 	j.conclude()
-	j.explainAll(ctx, 0)
+	shrinking, stopShrinking := j.shrinking(ctx)
+	j.explainAll(shrinking, 0)
+	stopShrinking()
+	if j.Profile != nil {
+		j.err = j.Profile.resolve(context.WithoutCancel(ctx), j.swept)
+	}
 	t := j.test
+	if j.frontier != nil && j.Store != nil && ctx.Err() == nil {
+		if err := j.Store.SaveFrontier(t.Package, t.Name, j.frontier.Frontier); err != nil {
+			t.addError(err)
+		}
+	}
 	j.Log.Debug("swept", zap.String("package", t.Package), zap.String("test", t.Name), zap.String("status", string(t.Status)), zap.Int("runs", t.Runs))
-	j.done, j.runs, j.failures = append(j.done, t), j.runs+t.Runs, j.failures+len(t.Failures)
-	if j.Done != nil {
-		j.Done(t)
+	j.count(t)
+	if ctx.Err() == nil && !j.over {
+		j.Finished, j.TestBegan = j.done, time.Since(j.began)
+		if j.frontier != nil || time.Since(j.savedAt) > checkpointEvery {
+			j.saveCheckpoint(nil)
+		}
+	}
+}
+
+func (s *sweeper) count(t *Test) {
+	s.done, s.runs, s.failures = append(s.done, t), s.runs+t.Runs, s.failures+len(t.Failures)
+	if s.Done != nil {
+		s.Done(t)
 	}
 }
 
@@ -295,14 +359,15 @@ func (j *job) finish(ctx context.Context) {
 func (j *job) explainAll(ctx context.Context, first int) {
 	for i := first; i < len(j.test.Failures); i++ {
 		f := j.test.Failures[i]
+		j.Before.mark(j.test, j.AllowKnown)
 		if f.Count == 0 && f.Kept != "" {
 			continue // it has its reproducer, and no recipe to record
 		}
 		if err := j.explain(ctx, f); err != nil && ctx.Err() == nil {
-			j.test.Errors = append(j.test.Errors, err)
+			j.test.addError(err)
 		}
-		if err := j.save(f); err != nil {
-			j.test.Errors = append(j.test.Errors, err)
+		if err := f.save(j.Store); err != nil {
+			j.test.addError(err)
 		}
 	}
 }

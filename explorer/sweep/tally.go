@@ -64,7 +64,7 @@ func (t *tally) add(r wire.Result) {
 		return
 	}
 	test.Digest += scramble(r.Fingerprint)
-	test.SimulatedSeconds += r.Elapsed.Seconds()
+	test.Simulated.add(Total{Rest: r.Elapsed})
 	for _, fault := range r.Faults {
 		test.Faults[fault.Name] += fault.N
 	}

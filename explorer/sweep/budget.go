@@ -1,0 +1,40 @@
+package sweep
+
+import (
+	"context"
+	"time"
+)
+
+// seedShare is the part of a test's time that goes to runs. The rest is kept for shrinking, and passes to
+// the next test if nothing failed.
+const seedShare = 0.8
+
+// A budget is one test's part of Options.For. The zero value has no bounds.
+type budget struct{ seedsEnd, guidedEnd, end time.Time }
+
+// nextBudget shares the time that is left among the tests that are.
+func (s *sweeper) nextBudget() budget {
+	if s.For == 0 {
+		return budget{}
+	}
+	// A resumed test goes on with what it had.
+	start := s.began.Add(s.TestBegan)
+	share := (s.For - s.TestBegan) / time.Duration(s.targets-len(s.done))
+	runs := time.Duration(seedShare * float64(share))
+	b := budget{seedsEnd: start.Add(runs), guidedEnd: start.Add(runs), end: start.Add(share)}
+	if s.Guided > 0 {
+		b.seedsEnd = start.Add(runs / 2)
+	}
+	return b
+}
+
+func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
+
+// shrinking returns the context for shrinking, which keeps the best so far when that ends.
+func (b budget) shrinking(ctx context.Context) (context.Context, context.CancelFunc) {
+	if b.end.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	// However late the last runs were, shrinking gets its part.
+	return context.WithTimeout(ctx, max(time.Until(b.end), b.end.Sub(b.guidedEnd)))
+}
