@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -123,13 +124,15 @@ func stacks(w io.Writer, indent string, all []wire.Stack) {
 	}
 }
 
+var typeArguments = regexp.MustCompile(`\[.*\]`)
+
 // frames prints both ends of a long stack.
 func frames(w io.Writer, indent string, all []wire.Frame) {
 	const outer = 3
 	for i, f := range all {
 		switch skipped := len(all) - maxFrames; {
 		case skipped <= 1 || i < maxFrames-outer || i >= len(all)-outer:
-			printf(w, "%s%s  %s:%d\n", indent, path.Base(f.Function), shortFile(f.File), f.Line)
+			printf(w, "%s%s  %s:%d\n", indent, path.Base(typeArguments.ReplaceAllString(f.Function, "[...]")), shortFile(f.File), f.Line)
 		case i == maxFrames-outer:
 			printf(w, "%s... %d more frames\n", indent, skipped)
 		}

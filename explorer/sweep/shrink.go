@@ -18,7 +18,8 @@ const maxExamples = 1 + corpus.MaxVariants
 // explain gives a failure its reproducers, and finds out whether it needs a stall.
 func (j *job) explain(ctx context.Context, f *Failure) error {
 	f.Reproducer = reproducerOf(f, f.examples[0])
-	if f.Kind == wire.Nondeterminism || ctx.Err() != nil {
+	// With no corpus, nobody would read the reproducer of a failure that they expect.
+	if f.Kind == wire.Nondeterminism || f.Expected && j.Store == nil || ctx.Err() != nil {
 		return nil
 	}
 	if err := j.shrinkExamples(ctx, f); err != nil {

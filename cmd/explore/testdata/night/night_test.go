@@ -34,16 +34,16 @@ const markup = "</script><img src=x onerror=\"document.title='run'\">]]> ``` \x1
 
 func TestMarkup(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
+		w.Node("b", func(context.Context) {
+			for conn, _ := net.ListenPacket("udp", ":1"); ; {
+				conn.ReadFrom(make([]byte, 1))
+			}
+		})
 		w.Node("a", func(context.Context) {
 			conn, _ := net.Dial("udp", "b:1")
 			for range 50_000 {
 				conn.Write([]byte("x"))
 				time.Sleep(time.Millisecond)
-			}
-		})
-		w.Node("b", func(context.Context) {
-			for conn, _ := net.ListenPacket("udp", ":1"); ; {
-				conn.ReadFrom(make([]byte, 1))
 			}
 		})
 		time.Sleep(time.Minute)
