@@ -3,7 +3,6 @@ package primary_test
 import (
 	"context"
 	"testing"
-	"time"
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
@@ -74,7 +73,6 @@ func TestSynchronousFailover(t *testing.T) {
 
 func failover(w *sim.World, synchronous bool) {
 	a, _ := boot(w, synchronous)
-	time.Sleep(time.Millisecond) // for the servers to listen
 	client := &primary.Client{Primary: "a:7000", Standby: "b:7000"}
 
 	const keys = 4
@@ -99,7 +97,6 @@ func failover(w *sim.World, synchronous bool) {
 	})
 	w.Calm()
 
-	time.Sleep(time.Millisecond)
 	for key := range keys {
 		err := get(key)
 		sim.Always(err == nil, "the store answers once the faults are over", err)
