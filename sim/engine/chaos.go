@@ -49,8 +49,13 @@ type faultSource struct {
 	event     clock.Event
 	due       int64
 	stage     aimStage
-	// skip is how many places the stall being planned lets pass.
-	skip int
+	// follows is set for a source that also strikes during stalls. victim is the node of the one that it
+	// is about to follow, and window how long that lasts.
+	follows bool
+	victim  *node
+	window  time.Duration
+	// place is where the stall being planned strikes.
+	place placeChoice
 }
 
 // An aimStage is how far an aimed source is with its next fault.
@@ -108,6 +113,7 @@ func (a *api) Chaos(faults []bridge.Fault) {
 // configure draws the settings that the workload left open, and starts the source.
 func (s *faultSource) configure() {
 	if s.Every == 0 {
+		s.follows = s.family.follows && !s.stream.OneIn(4) // it would upset a rate that the workload set
 		s.Every = draw.Pick[time.Duration](&s.stream, 200, 500, 1000, 2000, 5000) * time.Millisecond
 	}
 	if s.limit = s.AtMost; s.limit == 0 {
@@ -147,6 +153,20 @@ func (e *Engine) aimFaults() {
 	}
 }
 
+// followStall is called when a stall has struck. A goroutine that is held back does harm only if the world
+// changes meanwhile, so another fault may strike its node, and end before the stall does.
+func (e *Engine) followStall(n *node, length time.Duration) {
+	if length < longStall {
+		return
+	}
+	for _, s := range e.sources {
+		if s.follows && s.event.Scheduled() && s.victim == nil && slices.Contains(s.targets(), n) {
+			s.stage, s.victim, s.window = striking, n, length
+			s.scheduleAt(e.timeline.Now, time.Microsecond)
+		}
+	}
+}
+
 // Fire tries to inject a fault.
 func (s *faultSource) Fire() {
 	e := s.engine
@@ -157,12 +177,19 @@ func (s *faultSource) Fire() {
 	}
 	s.stage = resting
 	step := wire.Step{Kind: wire.Fault, At: time.Duration(s.due - e.start), For: s.For}
-	if step.For == 0 {
+	if step.For == 0 && s.victim != nil {
+		step.For = (s.window * time.Duration(s.stream.Between(40, 95)) / 100).Truncate(time.Millisecond)
+	} else if step.For == 0 {
 		step.For = time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
 	}
-	if !s.full(s.limit) && s.family.plan(s, &step) && !e.request.Scripted {
+	limit := s.limit
+	if s.victim != nil { // the chance is rare, so only the workload's own limit holds it back
+		limit = s.AtMost
+	}
+	if !s.full(limit) && s.family.plan(s, &step) && !e.request.Scripted {
 		e.inject(step, s)
 	}
+	s.victim = nil
 	if e.futile++; e.timeline.Len() > len(e.active) {
 		e.futile = 0
 	}

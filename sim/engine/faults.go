@@ -23,6 +23,8 @@ type family struct {
 	// takesDown makes AtMost count the nodes that are down or paused, whoever did it.
 	takesDown bool
 	aims      bool
+	// follows lets it strike a node because a goroutine there is stalled. Its plan must heed the source's victim.
+	follows bool
 	// plan draws a fault's name, targets and settings, or returns false if none is possible now.
 	plan func(s *faultSource, step *wire.Step) bool
 	// inject starts a fault and returns what ends it, or nil if it found nothing to do.
@@ -35,7 +37,7 @@ var allFamilies []*family
 func families() []*family {
 	if allFamilies == nil {
 		allFamilies = []*family{
-			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, plan: planPartition, inject: injectPartition},
+			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, follows: true, plan: planPartition, inject: injectPartition},
 			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, plan: planDrop, inject: injectDrop},
 			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, aims: true, plan: planReset, inject: injectReset},
 			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectDeath},

@@ -20,6 +20,11 @@ func planPartition(s *faultSource, step *wire.Step) bool {
 	if len(own) == 0 || len(s.engine.nodes) < 3 {
 		return false
 	}
+	if s.victim != nil { // none of the others hears from it, so they go on without it
+		rest := slices.DeleteFunc(slices.Clone(s.engine.nodes[1:]), func(n *node) bool { return n == s.victim })
+		step.Name, step.Targets = draw.Pick(&s.stream, "partition", "clog"), []string{s.victim.name, targetOf(rest)}
+		return true
+	}
 	draw.Shuffle(&s.stream, own)
 	// One node alone, or a minority.
 	size := draw.Pick(&s.stream, 1, 1+s.stream.Below(max(1, len(own)/2)))

@@ -31,8 +31,15 @@ func (p codePlace) String() string {
 	return p.file[strings.LastIndexByte(p.file, '/')+1:] + ":" + strconv.Itoa(p.line)
 }
 
-// plumbing lists the packages that a scheduling point is in without being about them.
-const plumbing = " runtime sync internal seedsweep time context syscall os net io bufio log fmt reflect iter testing crypto encoding math "
+// isPlumbing tells whether a scheduling point may be in the packages under root without being about them.
+func isPlumbing(root string) bool {
+	switch root {
+	case "runtime", "sync", "internal", "seedsweep", "time", "context", "syscall", "os", "net", "io", "bufio",
+		"log", "fmt", "reflect", "iter", "testing", "crypto", "encoding", "math":
+		return true
+	}
+	return false
+}
 
 // Frame implements rt.FrameVisitor.
 func (p *codePlace) Frame(function, file string, line, start int) bool {
@@ -40,7 +47,7 @@ func (p *codePlace) Frame(function, file string, line, start int) bool {
 	if end < 0 || strings.Contains(file, "seedsweep") && strings.Contains(function, "seedsweep/sim.") {
 		return true
 	}
-	if i := strings.Index(plumbing, function[:end]); i > 0 && plumbing[i-1] == ' ' && plumbing[i+end] == ' ' && !strings.HasSuffix(file, "_test.go") {
+	if isPlumbing(function[:end]) && !strings.HasSuffix(file, "_test.go") {
 		return true
 	}
 	function, _, _ = strings.Cut(function, "[") // type arguments

@@ -16,40 +16,57 @@ import (
 // It lies in wait on a node and strikes at a place in the code. Drawing among places, not among
 // scheduling points, gives a line that runs once the same chance as a hot loop. It also gives the step
 // a meaning that outlasts other changes to the run, and that a reader can look up.
+//
+// Half of the stalls draw only among the places where goroutines wake. Those are few, so each event loop
+// gets its share however little code it runs, and is caught holding a message that is about to go stale.
 
 const (
-	// maxPlaces is how many different places a drawn stall may let pass.
-	maxPlaces = 64
+	// How many different places a drawn stall may let pass: of all, and of those where goroutines wake.
+	maxPlaces     = 64
+	maxWakePlaces = 8
 	// How many scheduling points a stall watches before it gives up: when drawn, and from a script.
 	drawnPatience    = 500
 	scriptedPatience = 200_000
+	// longStall is the least that is likely to outlast a lease or an election.
+	longStall = time.Second
 )
 
 // An ambush is a stall that has not struck yet. It leaves no mark on the run until it does.
 type ambush struct {
 	step   wire.Step
 	source *faultSource
-	// A scripted ambush waits for its step's place. A drawn one lets skip places pass, which are in seen.
-	skip     int
+	// A scripted ambush waits for its step's place. A drawn one has a choice, and the places
+	// that it has let pass are in seen.
+	placeChoice
 	seen     []uint64
 	patience int
+}
+
+// A placeChoice says where a drawn stall strikes: after skip different places have passed.
+type placeChoice struct {
+	skip      int
+	wokenOnly bool
 }
 
 func planStall(s *faultSource, step *wire.Step) bool {
 	if !planOnNode(s, step) {
 		return false
 	}
-	if s.For == 0 { // half are long enough to outlast a lease or an election
-		step.For = draw.Pick(&s.stream, time.Duration(s.stream.Scale(10, 1_000_000))*time.Microsecond, time.Duration(s.stream.Between(1000, 10_000))*time.Millisecond)
+	if s.For == 0 { // half are long
+		step.For = draw.Pick(&s.stream, time.Duration(s.stream.Scale(10, 1_000_000))*time.Microsecond, time.Duration(s.stream.Between(longStall.Milliseconds(), 10_000))*time.Millisecond)
 	}
-	s.skip = s.stream.Below(draw.Pick(&s.stream, maxPlaces/4, maxPlaces))
+	if s.stream.OneIn(2) {
+		s.place = placeChoice{skip: s.stream.Below(maxWakePlaces), wokenOnly: true}
+	} else {
+		s.place = placeChoice{skip: s.stream.Below(draw.Pick(&s.stream, maxPlaces/4, maxPlaces))}
+	}
 	return true
 }
 
 func (e *Engine) layAmbush(step wire.Step, source *faultSource) {
-	a := &ambush{step: step, source: source, skip: source.skip, patience: drawnPatience}
+	a := &ambush{step: step, source: source, placeChoice: source.place, patience: drawnPatience}
 	if len(step.Targets) > 1 {
-		a.patience = scriptedPatience
+		a.placeChoice, a.patience = placeChoice{}, scriptedPatience
 	}
 	p := e.nodesNamed(step.Targets[0])[0].process
 	p.ambushes = append(p.ambushes, a)
@@ -68,6 +85,9 @@ func (e *Engine) ambushed(t *task, woken bool) bool {
 	at := e.placeOf(t)
 	key := draw.Mix(draw.Key(uint64(at.line), at.function), uint64(bit(woken)))
 	for i, a := range p.ambushes {
+		if a.wokenOnly && !woken {
+			continue
+		}
 		a.patience--
 		if at.function != "" && a.strikes(at, key, woken) {
 			p.ambushes = slices.Delete(p.ambushes, i, i+1)
@@ -107,5 +127,6 @@ func (e *Engine) strike(t *task, a *ambush, at codePlace, woken bool) bool {
 		e.release(t)
 	}
 	e.activate(f)
+	e.followStall(t.process.node, f.For)
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -180,5 +181,63 @@ func TestEveryNetworkFaultHappens(t *testing.T) {
 		for _, name := range []string{"partition", "cut", "clog", "flap", "drop", "reset", "refuse", "ignore"} {
 			sim.Sometimes(slices.ContainsFunc(trace.Events(), func(e sim.Event) bool { return e.Kind == "fault" && e.Get("name") == name }), "fault "+name)
 		}
+	})
+}
+
+// stallsOf returns the details of each stall that has struck.
+func stallsOf(trace *sim.Trace) (places []string) {
+	for _, e := range trace.Events() {
+		if text := fmt.Sprint(e.Details); e.Kind == "fault" && strings.Contains(text, "stall") {
+			places = append(places, text)
+		}
+	}
+	return places
+}
+
+func TestStallsNameTheProgramsOwnCode(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		w.Node("a", func(context.Context) {
+			for ; ; time.Sleep(10 * time.Millisecond) {
+				time.Now()
+			}
+		})
+		trace := w.Trace()
+		w.Chaos(sim.Stalls.Every(100 * time.Millisecond).For(time.Millisecond))
+		time.Sleep(10 * time.Second)
+		for _, place := range stallsOf(trace) {
+			sim.Always(strings.Contains(place, t.Name()), "a stall is in the test's code", place)
+			sim.Sometimes(strings.Contains(place, "after:"), "a stall struck as a goroutine woke")
+		}
+	})
+}
+
+func TestPartitionsFollowStalls(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		a := w.Node("a", func(context.Context) {
+			for {
+				time.Sleep(10 * time.Millisecond)
+			}
+		})
+		w.Node("b", idle)
+		w.Node("c", idle)
+		trace := w.Trace()
+		w.Chaos(sim.Stalls.On(a).Every(100*time.Millisecond).For(5*time.Second), sim.Partitions.AtMost(1))
+		time.Sleep(20 * time.Second)
+		stalled, partitions, followed := -time.Hour, 0, false
+		for _, e := range trace.Events() {
+			switch text := fmt.Sprint(e.Details); {
+			case strings.Contains(text, "stall"):
+				if e.Kind == "fault" {
+					stalled = e.Time
+				}
+			case e.Kind == "fault":
+				partitions++
+				followed = followed || e.Time-stalled < 2*time.Microsecond && strings.Contains(text, "a b,c")
+			case e.Kind == "fault_ended":
+				partitions--
+			}
+			sim.Always(partitions <= 1, "a partition that follows a stall keeps the limit")
+		}
+		sim.Sometimes(followed, "a stalled node was cut off at once")
 	})
 }
