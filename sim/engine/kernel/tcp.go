@@ -218,6 +218,7 @@ func (s *tcpSocket) end(err syscall.Errno) {
 		list[s.index], last.index = last, s.index
 		s.machine.connections = slices.Delete(list, len(list)-1, len(list))
 		s.other.suspect()
+		s.other.probeWindow()
 	}
 	if err != 0 {
 		s.record("connection_failed", trace.Text("error", err.Error()))

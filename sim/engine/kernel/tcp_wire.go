@@ -203,6 +203,14 @@ func (s *tcpSocket) lost() {
 	s.timeline().Schedule(&s.retry, min(now+min(int64(minRetry)<<min(s.retries, 10), maxRetry), s.troubled+s.patience()))
 }
 
+// probeWindow is called when the peer's socket has gone. A sender that waits for room has nothing in
+// flight to find that out with, so it sends again, as Linux's persist timer does.
+func (s *tcpSocket) probeWindow() {
+	if s.state == tcpEstablished && s.acknowledged == s.sent && s.sent < s.last() {
+		s.timeline().After(minRetry, s.pump)
+	}
+}
+
 // patience is how long bytes may go unacknowledged.
 func (s *tcpSocket) patience() int64 {
 	if timeout := s.option(userTimeout); timeout > 0 {

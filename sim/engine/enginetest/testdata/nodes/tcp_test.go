@@ -97,6 +97,20 @@ func TestKeepAliveFindsARebootedPeer(t *testing.T) {
 	})
 }
 
+// A writer that waits for room has nothing in flight, so only a probe of the window finds the peer gone.
+func TestFullWindowFindsARebootedPeer(t *testing.T) {
+	dialed(t, func(_ *sim.World, _, server *sim.Node, conn *net.TCPConn) {
+		conn.SetKeepAlive(false)
+		server.Pause()
+		time.AfterFunc(5*time.Second, func() {
+			server.Crash()
+			server.Restart()
+		})
+		conn.SetWriteDeadline(time.Now().Add(5 * time.Minute))
+		is(errOf(conn.Write(make([]byte, 1<<20))), syscall.ECONNRESET)
+	})
+}
+
 func TestPartitionDelaysBytes(t *testing.T) {
 	dialed(t, func(w *sim.World, client, server *sim.Node, conn *net.TCPConn) {
 		for _, cut := range [][2]*sim.Node{{client, server}, {server, client}} {
