@@ -27,6 +27,8 @@ type family struct {
 	aims, aimsAtDisk bool
 	// countsItself is set if its faults are counted only when they meet an operation.
 	countsItself bool
+	// follows lets it strike a node because a goroutine there is stalled. Its plan must heed the source's victim.
+	follows bool
 	// plan draws a fault's name, targets and settings, or returns false if none is possible now.
 	plan func(s *faultSource, step *wire.Step) bool
 	// inject starts a fault and returns what ends it, or nil if it found nothing to do.
@@ -39,7 +41,7 @@ var allFamilies []*family
 func families() []*family {
 	if allFamilies == nil {
 		allFamilies = []*family{
-			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, plan: planPartition, inject: injectPartition},
+			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, follows: true, plan: planPartition, inject: injectPartition},
 			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, plan: planDrop, inject: injectDrop},
 			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, aims: true, plan: planReset, inject: injectReset},
 			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, aimsAtDisk: true, plan: planOnNode, inject: injectDeath},
