@@ -11,7 +11,7 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz bench-shrink bench-search dist
+.PHONY: test lint cross healthy soak fuzz bench bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -55,3 +55,6 @@ dist:
 		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -o dist/$$name/explore ./cmd/explore && \
 		tar -czf dist/$$name.tar.gz -C dist $$name && rm -rf dist/$$name || exit 1; \
 	done
+
+bench:
+	go run ./bench/speed
