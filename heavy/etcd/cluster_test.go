@@ -1,0 +1,70 @@
+package etcd
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/server/v3/embed"
+
+	"github.com/seedsweep/seedsweep/sim"
+)
+
+const (
+	clientPort = ":2379"
+	peerPort   = ":2380"
+)
+
+var memberNames = []string{"a", "b", "c"}
+
+// bootCluster starts the members. They elect a leader in their own time.
+func bootCluster(w *sim.World, tune func(*embed.Config)) (members []*sim.Node) {
+	for _, name := range memberNames {
+		members = append(members, w.Node(name, func(ctx context.Context) {
+			cfg := configure(name)
+			tune(cfg)
+			member, err := embed.StartEtcd(cfg)
+			sim.Always(err == nil, "a member starts", err)
+			defer member.Close()
+			select {
+			case <-ctx.Done():
+			case err := <-member.Err():
+				sim.Always(false, "a member keeps serving", err)
+			case <-member.Server.StopNotify():
+				sim.Unreachable("a member stops by itself")
+			}
+		}))
+	}
+	return members
+}
+
+func configure(name string) *embed.Config {
+	cfg := embed.NewConfig()
+	cfg.Name, cfg.Dir, cfg.LogLevel = name, "/data", "error"
+	// etcd listens only on IP addresses, but may advertise names.
+	cfg.ListenClientUrls, cfg.AdvertiseClientUrls = urls("0.0.0.0"+clientPort), urls(name+clientPort)
+	cfg.ListenPeerUrls, cfg.AdvertisePeerUrls = urls("0.0.0.0"+peerPort), urls(name+peerPort)
+	var peers []string
+	for _, peer := range memberNames {
+		peers = append(peers, peer+"=http://"+peer+peerPort)
+	}
+	cfg.InitialCluster = strings.Join(peers, ",")
+	return cfg
+}
+
+func urls(host string) []url.URL { return []url.URL{{Scheme: "http", Host: host}} }
+
+func defaults(*embed.Config) {}
+
+// snapshotOften lets a short run reach snapshots, and members that need one to catch up.
+func snapshotOften(cfg *embed.Config) { cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 10, 5 }
+
+// eventually calls try until it returns nil, or limit has passed. It returns the last result.
+func eventually(limit time.Duration, try func() error) error {
+	for start := time.Now(); ; time.Sleep(250 * time.Millisecond) {
+		if err := try(); err == nil || time.Since(start) > limit {
+			return err
+		}
+	}
+}
