@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 
 	"github.com/seedsweep/seedsweep/sim"
@@ -18,12 +19,28 @@ const (
 
 var memberNames = []string{"a", "b", "c"}
 
+// options vary a workload. The zero value has etcd's default settings, and every default fault.
+type options struct {
+	// snapshotOften lets a short run reach snapshots, and members that need one to catch up.
+	snapshotOften bool
+	// keepTornLog leaves out mendLog.
+	keepTornLog bool
+	reads       []clientv3.OpOption
+	faults      []sim.Fault
+}
+
 // bootCluster starts the members. They elect a leader in their own time.
-func bootCluster(w *sim.World, tune func(*embed.Config)) (members []*sim.Node) {
+func bootCluster(w *sim.World, o options) {
 	for _, name := range memberNames {
-		members = append(members, w.Node(name, func(ctx context.Context) {
+		w.Node(name, func(ctx context.Context) {
 			cfg := configure(name)
-			tune(cfg)
+			if o.snapshotOften {
+				cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 10, 5
+			}
+			if !o.keepTornLog {
+				err := mendLog(cfg.Dir)
+				sim.Always(err == nil, "the log can be mended", err)
+			}
 			member, err := embed.StartEtcd(cfg)
 			sim.Always(err == nil, "a member starts", err)
 			defer member.Close()
@@ -34,9 +51,8 @@ func bootCluster(w *sim.World, tune func(*embed.Config)) (members []*sim.Node) {
 			case <-member.Server.StopNotify():
 				sim.Unreachable("a member stops by itself")
 			}
-		}))
+		})
 	}
-	return members
 }
 
 func configure(name string) *embed.Config {
@@ -54,11 +70,6 @@ func configure(name string) *embed.Config {
 }
 
 func urls(host string) []url.URL { return []url.URL{{Scheme: "http", Host: host}} }
-
-func defaults(*embed.Config) {}
-
-// snapshotOften lets a short run reach snapshots, and members that need one to catch up.
-func snapshotOften(cfg *embed.Config) { cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 10, 5 }
 
 // eventually calls try until it returns nil, or limit has passed. It returns the last result.
 func eventually(limit time.Duration, try func() error) error {

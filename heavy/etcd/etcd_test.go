@@ -2,11 +2,11 @@ package etcd
 
 import (
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/server/v3/embed"
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/history"
@@ -15,37 +15,62 @@ import (
 
 var keys = []string{"x", "y", "z"}
 
+// maxOverlap bounds the calls in progress on a key, since the check is exponential in it.
+const maxOverlap = 6
+
 // TestChaos has etcd's default settings, under every default fault.
 func TestChaos(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) { exercise(w, defaults) }, explorer.Seeds(5))
+	explorer.Test(t, func(w *sim.World) { exercise(w, options{}) }, explorer.Seeds(5))
 }
 
 // TestSnapshots is the same with a snapshot every ten entries.
 func TestSnapshots(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) { exercise(w, snapshotOften) }, explorer.Seeds(5))
+	explorer.Test(t, func(w *sim.World) { exercise(w, options{snapshotOften: true}) }, explorer.Seeds(5))
+}
+
+// TestTornLog finds that a member will not start after a power loss has torn a sector of its log.
+func TestTornLog(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		exercise(w, options{keepTornLog: true, faults: []sim.Fault{sim.Crashes}})
+	}, explorer.Seeds(30), explorer.Expect("a member starts: proto"), explorer.Expect("a member starts: walpb: crc mismatch"))
+}
+
+// TestPauses has only pauses, long enough for an election, after which a deposed leader does not know it.
+func TestPauses(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		exercise(w, options{faults: []sim.Fault{sim.Pauses.AtMost(1).For(3 * time.Second).Every(500 * time.Millisecond)}})
+	}, explorer.Seeds(5))
 }
 
 // TestSerializableReads shows that the check can fail: etcd documents that these reads may be stale.
 func TestSerializableReads(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		exercise(w, defaults, clientv3.WithSerializable())
+		exercise(w, options{reads: []clientv3.OpOption{clientv3.WithSerializable()}})
 	}, explorer.Seeds(20), explorer.Expect(history.Linearizable))
 }
 
 // exercise reads and writes under faults, and then checks that the cluster recovers and was linearizable.
-func exercise(w *sim.World, tune func(*embed.Config), reads ...clientv3.OpOption) {
-	bootCluster(w, tune)
+func exercise(w *sim.World, o options) {
+	bootCluster(w, o)
 	c := bootClients(w)
 	c.awaitService(keys[0])
 
 	var pending sync.WaitGroup
+	overlap := make([]atomic.Int32, len(keys))
 	// start does not wait for the call, so that calls overlap.
 	start := func(call func(member, key string)) {
 		member := memberNames[sim.Int("member", 0, len(memberNames)-1)]
-		key := keys[sim.Int("key", 0, len(keys)-1)]
-		pending.Go(func() { call(member, key) })
+		k := sim.Int("key", 0, len(keys)-1)
+		if overlap[k].Load() == maxOverlap {
+			return
+		}
+		overlap[k].Add(1)
+		pending.Go(func() {
+			defer overlap[k].Add(-1)
+			call(member, keys[k])
+		})
 	}
-	w.Chaos()
+	w.Chaos(o.faults...)
 	w.Repeat(150, map[string]func(){
 		"put": func() {
 			start(func(member, key string) {
@@ -55,7 +80,7 @@ func exercise(w *sim.World, tune func(*embed.Config), reads ...clientv3.OpOption
 			})
 		},
 		"get": func() {
-			start(func(member, key string) { sim.Sometimes(c.get(member, key, reads...) == nil, "a read was answered") })
+			start(func(member, key string) { sim.Sometimes(c.get(member, key, o.reads...) == nil, "a read was answered") })
 		},
 		// An election takes seconds, and a run should see some.
 		"rest": func() { time.Sleep(250 * time.Millisecond) },

@@ -11,7 +11,7 @@ import (
 // TestSteadyLoad is a write and a read each second for a minute, with no faults. It is there to be timed.
 func TestSteadyLoad(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		bootCluster(w, defaults)
+		bootCluster(w, options{})
 		c := bootClients(w)
 		c.awaitService(keys[0])
 		second := time.NewTicker(time.Second)
