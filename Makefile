@@ -6,12 +6,13 @@ HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/s
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
+HEAVY_SEEDS ?= 0..10
 FUZZ_TIME ?= 30s
 
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz bench bench-shrink bench-search dist
+.PHONY: test lint cross healthy heavy soak fuzz bench bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -31,6 +32,13 @@ cross:
 healthy:
 	corpus=$$(mktemp -d) && trap 'rm -rf "$$corpus"' EXIT && \
 		go run ./cmd/explore --seeds $(HEALTHY_SEEDS) --corpus "$$corpus" $(HEALTHY)
+
+# These take minutes to build, so they are not among MODULES.
+heavy:
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && go build -o "$$scratch/explore" ./cmd/explore && \
+		for module in $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod)); do \
+			(cd $$module && go vet ./... && "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus") || exit 1; \
+		done
 
 soak:
 	go run ./workloads/soak -runs $(SOAK_RUNS)

@@ -23,9 +23,17 @@ func TestChaos(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) { exercise(w, options{}) }, explorer.Seeds(5))
 }
 
-// TestSnapshots is the same with a snapshot every ten entries.
+// TestSnapshots finds that a member silently loses writes. docs/bugs.md explains how.
 func TestSnapshots(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) { exercise(w, options{snapshotOften: true}) }, explorer.Seeds(5))
+	explorer.Test(t, func(w *sim.World) {
+		exercise(w, options{snapshotOften: true})
+	}, explorer.Seeds(100), explorer.Expect(history.Linearizable))
+}
+
+// TestSnapshotsWithPowerOn is its twin without that cause.
+func TestSnapshotsWithPowerOn(t *testing.T) {
+	faults := []sim.Fault{sim.Partitions, sim.Drops, sim.Resets, sim.Kills, sim.Pauses, sim.Stalls, sim.ClockSkew}
+	explorer.Test(t, func(w *sim.World) { exercise(w, options{snapshotOften: true, faults: faults}) }, explorer.Seeds(5))
 }
 
 // TestTornLog finds that a member will not start after a power loss has torn a sector of its log.
