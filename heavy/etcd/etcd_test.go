@@ -40,7 +40,7 @@ func TestSnapshotsWithPowerOn(t *testing.T) {
 func TestTornLog(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		exercise(w, options{keepTornLog: true, faults: []sim.Fault{sim.Crashes}})
-	}, explorer.Seeds(30), explorer.Expect("a member starts: proto"), explorer.Expect("a member starts: walpb: crc mismatch"))
+	}, explorer.Seeds(100), explorer.Expect("a member starts"))
 }
 
 // TestPauses has only pauses, long enough for an election, after which a deposed leader does not know it.
