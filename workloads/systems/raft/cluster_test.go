@@ -68,6 +68,8 @@ type machine struct {
 	applied int // guarded by history.mu
 }
 
+const sameSequence = "replicas apply the same sequence"
+
 // Apply checks the command against the history, or extends it.
 func (m *machine) Apply(log *raft.Log) any {
 	h := m.history
@@ -78,7 +80,7 @@ func (m *machine) Apply(log *raft.Log) any {
 		h.entries = append(h.entries, entry{command, m.name})
 	}
 	first := h.entries[m.applied]
-	sim.Always(first.command == command, "replicas apply the same sequence",
+	sim.Always(first.command == command, sameSequence,
 		"index", log.Index, "term", log.Term, m.name, command, first.by, first.command)
 	m.applied++
 	return nil

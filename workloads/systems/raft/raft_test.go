@@ -15,26 +15,14 @@ import (
 	"github.com/seedsweep/seedsweep/workloads/systems/internal/retry"
 )
 
-// TestChaos has short runs, under every default fault.
-func TestChaos(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) { replicate(w, unchanged, 60) }, explorer.Seeds(20))
-}
-
-// TestPartitionsAndStalls finds that replicas diverge. docs/systems.md explains how.
-func TestPartitionsAndStalls(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) {
-		replicate(w, unchanged, 300, sim.Partitions, sim.Stalls)
-	}, explorer.Seeds(150), explorer.Expect("replicas apply the same sequence"))
-}
-
-// TestWithoutFastPath is its twin without that cause. testdata/stale-commit.repro fails it by another.
+// TestWithoutFastPath is TestPartitionsAndStalls without the cause of its failure.
+// testdata/stale-commit.repro fails it by another.
 func TestWithoutFastPath(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		replicate(w, withoutFastPath, 300, sim.Partitions, sim.Stalls)
 	}, explorer.Seeds(10))
 }
 
-func unchanged(t *raft.NetworkTransport) raft.Transport       { return t }
 func withoutFastPath(t *raft.NetworkTransport) raft.Transport { return noFastPath{t} }
 
 // noFastPath sends heartbeats through raft's main loop, like every other message.
