@@ -3,15 +3,20 @@ MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
+# Those of yamux's tests that open no file.
+YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUpdateWriteDuringRead|PingOfDeath|ConnectionWriteTimeout))$$
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
+CHAOS_SEEDS ?= 0..10000
+SYSTEMS_SEEDS ?= 0..1000
+YAMUX_SEEDS ?= 0..100
 FUZZ_TIME ?= 30s
 
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy soak fuzz
+.PHONY: test lint cross healthy systems soak fuzz
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -31,6 +36,15 @@ cross:
 healthy:
 	corpus=$$(mktemp -d) && trap 'rm -rf "$$corpus"' EXIT && \
 		go run ./cmd/explore --seeds $(HEALTHY_SEEDS) --corpus "$$corpus" $(HEALTHY)
+
+# The sweeps behind docs/systems.md.
+systems:
+	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
+		explore() { "$$temp/explore" --no-shrink --corpus "$$temp/corpus" "$$@"; } && \
+		explore --seeds $(CHAOS_SEEDS) ./workloads/... && \
+		cd workloads/systems && \
+		explore --seeds $(SYSTEMS_SEEDS) --verify ./... && \
+		explore --seeds $(YAMUX_SEEDS) --run '$(YAMUX_TESTS)' github.com/hashicorp/yamux
 
 soak:
 	go run ./workloads/soak -runs $(SOAK_RUNS)
