@@ -23,7 +23,7 @@ func atomicPatches() []patch {
 			adds("links.go atomic.go"),
 			first("Bool.* Int32.* Int64.* Uint32.* Uint64.* Uintptr.* Pointer.* Value.*", "simPoint()"),
 			wrapAtomics,
-			rewrite(`\b`+atomicNames+`\(`, "${1}Stock("),
+			rewrite(`(?m)\b`+atomicNames+`(\(|$)`, "${1}Stock$2"), // a line may be a linkname directive
 			rewriteFile("asm.s", `TEXT `+assembly, "TEXT ·${1}Stock(SB)"),
 		}},
 		{"runtime", []hook{

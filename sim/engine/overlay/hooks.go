@@ -52,6 +52,14 @@ func runtimePatches() []patch {
 			first("StartTrace", `if true { return simRefuse("execution tracing") }`),
 		}},
 
+		// With one thread, the runtime's locks and states need no atomic instruction.
+		{"runtime", []hook{
+			first("lock2", "if simEngine != nil { getg().m.locks++; return }"),
+			first("unlock2", "if simEngine != nil { simUnlock(); return }"),
+			first("casgstatus", "if status := (*uint32)(unsafe.Pointer(&gp.atomicstatus)); gp.sim != nil && gp.bubble == nil && *status == oldval { *status = newval; return }"),
+			first("wakep", "if simEngine != nil { return }"),
+		}},
+
 		// The engine passes the turn.
 		{"runtime", []hook{
 			within("newproc1", "newg.bubble = callergp.bubble", "$0; if !parked { simAdopt(newg) }"),
