@@ -148,6 +148,10 @@ func (p *parser) header(l *line) error {
 		err = eachPair(l, func(name, value string) error { return applySetting(&p.Settings, name, value) })
 	case "env":
 		err = eachPair(l, p.addEnv)
+	case "tags":
+		var tags string
+		tags, err = l.word("build tags, with commas")
+		p.Tags = strings.Split(tags, ",")
 	case "plain":
 		err = p.plain(l)
 	case "known":

@@ -24,6 +24,8 @@ type Reproducer struct {
 	Settings wire.Settings
 	// Env holds the K=V pairs of --env.
 	Env []string
+	// Tags are the build tags that the test needs.
+	Tags []string
 	// Rate is how often the script failed under fresh noise when it was recorded.
 	Rate Rate
 	// Seeded is set when there is no script, and Noise draws the actions and faults too.
@@ -89,6 +91,9 @@ func (r *Reproducer) Format() string {
 	for _, pair := range r.Env {
 		key, value, _ := strings.Cut(pair, "=")
 		line("env", quote(key)+"="+quote(value))
+	}
+	if len(r.Tags) > 0 {
+		line("tags", quote(strings.Join(r.Tags, ",")))
 	}
 	if r.Seeded {
 		line("steps", "seeded")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -124,6 +125,11 @@ func (f *Frontier) reach(goal wire.Goal, recipe wire.Recipe, depth int) (*corpus
 		f.add(s)
 		return s, true
 	case goal.Value > s.Best:
+		if s.Tries > 0 { // the failure may need something else at this height, rather than more height
+			lower := *s
+			lower.Goal += " " + strconv.FormatInt(s.Best, 10)
+			f.add(&lower)
+		}
 		*s = corpus.State{Goal: key, Best: goal.Value, Depth: max(depth, s.Depth+1), Ways: []corpus.Way{way}}
 		f.goals.deepest, f.goals.stale = max(f.goals.deepest, s.Depth), 0
 		return s, true

@@ -109,6 +109,7 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
 	})
 	o.Status("building " + r.Package)
+	o.Tags = slices.Concat(o.Tags, r.Tags)
 	binary, err := build.One(ctx, "", r.Package, o.build(record.Build, r.Settings), o.Log)
 	if err != nil {
 		return Outcome{}, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/cause"
 	"github.com/seedsweep/seedsweep/explorer/minimize"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -36,6 +37,7 @@ func (j *job) explain(ctx context.Context, f *Failure) error {
 func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 	return &corpus.Reproducer{
 		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env,
+		Tags:  build.OptionsOf(f.Build, r.Settings).Tags,
 		Noise: r.Recipe, Seeded: !r.Scripted, Script: r.Script, Plain: r.Plain, Exceptions: r.Exceptions,
 	}
 }

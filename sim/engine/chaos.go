@@ -24,6 +24,7 @@ const maxFutile = 100
 // Faults have a timeline of their own, which nothing else looks at. So one that comes to nothing
 // leaves no mark on the run, and the run is the same when its faults come from a script instead.
 type chaos struct {
+	calmedAt        int64
 	chaosOn, calmed bool
 	sources         []*faultSource
 	faultline       clock.Timeline
@@ -221,6 +222,9 @@ func (e *Engine) injectScripted(step wire.Step) {
 	if f == nil || len(step.Targets) == 0 {
 		e.giveUp("the reproducer has the fault " + strconv.Quote(step.Name) + ", which does not exist or names no node")
 	}
+	for _, damage := range step.Damage {
+		e.nodesNamed(damage.Node) // which gives up if there is none
+	}
 	first := e.nodesNamed(step.Targets[0])[0]
 	source := &faultSource{engine: e, family: f}
 	for _, s := range e.sources {
@@ -294,7 +298,7 @@ func (a *api) Calm() {
 	defer t.leave()
 	e.trace.Event("calm", "")
 	e.endChaos()
-	e.calmed = true
+	e.calmed, e.calmedAt = true, e.timeline.Now
 	for len(e.active) > 0 {
 		e.undo(e.active[0])
 	}

@@ -5,7 +5,9 @@ package engine
 import (
 	"reflect"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/kernel"
 	"github.com/seedsweep/seedsweep/sim/engine/rt"
@@ -95,12 +97,19 @@ func (e *Engine) endProcess(p *process, how death) {
 	p.watchers.wakeAll()
 }
 
+// stopsWithin is how long after World.Calm a disk fault still excuses a node for stopping.
+const stopsWithin = 10 * time.Second
+
 // nodeStops ends the node of a task that panicked or exited with an error, if that is no failure:
 // correct storage code stops when its disk fails.
 func (e *Engine) nodeStops(t *task, reason string) bool {
 	p := t.process
-	if p == e.home() || !e.over && !p.kernel.SawDiskFault {
+	deliberate := p.kernel.SawDiskFault && !strings.HasPrefix(reason, "runtime error: ")
+	if p == e.home() || !e.over && (!deliberate || e.calmed && e.timeline.Now-e.calmedAt > int64(stopsWithin)) {
 		return false
+	}
+	if !e.over {
+		e.log.Fault("stop after a disk fault", 1)
 	}
 	e.endProcess(p, death(reason))
 	if e.calmed && !e.over { // Calm came too soon to restart it. Its next life has no excuse.

@@ -72,6 +72,8 @@ type task struct {
 	// stalled is set while a Stalls fault holds this task back.
 	stalled bool
 	alarm   clock.Event
+	// wakesAt is when its time.Sleep ends, by its node's monotonic clock.
+	wakesAt int64
 	thread  kernel.Thread
 
 	// step is the action that the task works for, if any, and repeats counts its calls of Repeat.
@@ -210,8 +212,16 @@ func (t *task) Wake() {
 	}
 }
 
-// Fire ends the task's sleep.
-func (t *task) Fire() { t.Wake() }
+// Fire ends the task's sleep, unless its node's clock has slowed meanwhile.
+func (t *task) Fire() {
+	timeline, c := &t.engine.timeline, &t.process.node.machine.Clock
+	if left := t.wakesAt - c.Monotonic(timeline.Now); left > 0 {
+		timeline.Schedule(&t.alarm, c.After(timeline.Now, left))
+		return
+	}
+	t.wakesAt = 0
+	t.Wake()
+}
 
 // block gives up the turn until Wake. Only the task itself calls it.
 func (t *task) block(on string) {

@@ -44,6 +44,7 @@ func (e *Engine) ClockRead() { e.timeline.Now += clockReadCost }
 func (e *Engine) Sleep(g *rt.G, d int64) {
 	t := taskOf(g)
 	if t.waitsOn = "sleep"; !t.Dead {
+		t.wakesAt = clock.Add(t.process.node.machine.Clock.Monotonic(e.timeline.Now), d)
 		e.timeline.Schedule(&t.alarm, t.process.node.machine.Clock.After(e.timeline.Now, d))
 	}
 }

@@ -32,6 +32,8 @@ func atomicPatches() []patch {
 			rewriteFile("race_amd64.s", `sync∕atomic`+assembly, "sync∕atomic·${1}Stock(SB)"),
 			rewriteFile("race_arm64.s", `sync∕atomic`+assembly, "sync∕atomic·${1}Stock(SB)"),
 		}},
+		// The one intrinsic with no body that can be inlined into other packages.
+		{"crypto/internal/constanttime", []hook{first("boolToUint8", "if b { return 1 } else if true { return 0 }")}},
 		{"sync", []hook{inside}},
 		{"internal/sync", []hook{inside}},
 		{"internal/poll", []hook{inside}},

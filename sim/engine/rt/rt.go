@@ -110,7 +110,7 @@ type G struct {
 	Dead bool
 	// Unwatched keeps the race detector from seeing its accesses and synchronisation.
 	Unwatched bool
-	Call Call
+	Call      Call
 	// Subjects are its node and job, for Runtime.Observe.
 	Subjects [2]unsafe.Pointer
 }

@@ -275,6 +275,18 @@ func stopsOnError(t *testing.T, boot func(context.Context)) {
 
 func TestStoppingOnADiskErrorIsNoFailure(t *testing.T) { stopsOnError(t, idle) }
 
+// sometimes panic nil pointer dereference
+func TestAMistakeAfterADiskErrorIs(t *testing.T) {
+	stopsOnError(t, func(context.Context) {
+		for ; ; time.Sleep(10 * time.Millisecond) {
+			if os.WriteFile("/g", []byte("x"), 0o666) != nil {
+				var count *int
+				*count++
+			}
+		}
+	})
+}
+
 // sometimes panic cannot recover
 func TestStayingDownIs(t *testing.T) {
 	boots := 0

@@ -241,3 +241,17 @@ func TestPartitionsFollowStalls(t *testing.T) {
 		sim.Sometimes(followed, "a stalled node was cut off at once")
 	})
 }
+
+func TestSleepIsNeverShortByItsOwnClock(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		w.Node("a", func(context.Context) {
+			for {
+				start := time.Now()
+				time.Sleep(time.Second)
+				sim.Always(time.Since(start) >= time.Second, "a sleep lasts")
+			}
+		})
+		w.Chaos(sim.ClockSkew.Every(300 * time.Millisecond))
+		time.Sleep(20 * time.Second)
+	})
+}
