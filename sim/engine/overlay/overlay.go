@@ -45,7 +45,7 @@ func (i Instruments) Flags() []string {
 	if i.Edges {
 		outside += " -d=libfuzzer"
 	}
-	flags := []string{outside, "-gcflags=std="}
+	flags := []string{outside, "-gcflags=std=", "-gcflags=" + engineRoot + "/...="}
 	if i.Race {
 		flags = append(flags, "-race", "-gcflags="+engineRoot+"/...=-race=false")
 	}
