@@ -1,4 +1,4 @@
-# The modules that hold code. .ci/tools only pins staticcheck.
+# The modules that hold code. .ci/tools only pins the linters.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
@@ -26,6 +26,7 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
+	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
 
 cross:
 	for platform in $(PLATFORMS); do \
