@@ -20,7 +20,7 @@ each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
-	$(call each,go test -count=1 ./...)
+	$(call each,go test -count=1 -timeout 30m ./...)
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -130,7 +130,7 @@ func TestInitWritesAWorkloadThatRuns(t *testing.T) {
 
 func TestReportsKeepTextAsText(t *testing.T) {
 	m := moduleThatRequiresUs(t, "night")
-	m.explore(exitFailure, "--run", "TestMarkup", "--seeds", "0", "--no-shrink", "--html", "r.html", "--junit", "r.xml", "--markdown", "r.md")
+	m.explore(exitFailure, "--run", "TestMarkup", "--seeds", "0", "--no-shrink", "--stall", "0", "--html", "r.html", "--junit", "r.xml", "--markdown", "r.md")
 	var junit struct {
 		Failures int    `xml:"failures,attr"`
 		Text     string `xml:"testsuite>testcase>failure"`
@@ -154,7 +154,7 @@ func TestReportsKeepTextAsText(t *testing.T) {
 	if rows := strings.Count(page, `<div class="row `); err != nil || rows == 0 || rows > 50 {
 		t.Errorf("%d of 100,000 rows are drawn: %v", rows, err)
 	}
-	for text, want := range map[string]bool{`class="row failure"`: true, `class="arrow"`: true, "<title>run": false} {
+	for text, want := range map[string]bool{`class="row failure"`: true, `class="arrow back"`: true, "<title>run": false} {
 		equal(t, text, strings.Contains(page, text), want)
 	}
 }

@@ -86,7 +86,10 @@ func timeline(out io.Writer, events []wire.Event, switches bool) {
 	}
 	for _, e := range events {
 		switch {
-		case e.Kind == wire.SwitchEvent && !switches, e.Kind == PictureEvent:
+		case e.Kind == wire.SwitchEvent && !switches:
+		case e.Kind == PictureEvent:
+			flush()
+			row(e, "#"+strconv.Itoa(e.Seq), fmt.Sprintf("picture part=%s, which --html shows", detail(e, "part")))
 		case e.Kind == wire.OutputEvent && len(e.Details) > 0:
 			if e.Node != began.Node {
 				flush()

@@ -61,3 +61,11 @@ for (const button of document.querySelectorAll(".copy")) {
 		button.textContent = "Copied";
 	};
 }
+
+// A picture measures its text as it loads, which works only in a frame that has been laid out.
+const pictures = new IntersectionObserver(entries => {
+	for (const {target, isIntersecting} of entries) {
+		if (isIntersecting && !target.srcdoc) target.srcdoc = target.dataset.page;
+	}
+});
+addEventListener("load", () => document.querySelectorAll("iframe").forEach(frame => pictures.observe(frame)));
