@@ -1,27 +1,33 @@
-# The modules that hold code. .ci/tools only pins staticcheck.
+# The modules that hold code. .ci/tools only pins the linters.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
+# Those of yamux's tests that open no file.
+YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUpdateWriteDuringRead|PingOfDeath|ConnectionWriteTimeout))$$
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
 HEAVY_SEEDS ?= 0..10
+CHAOS_SEEDS ?= 0..10000
+SYSTEMS_SEEDS ?= 0..1000
+YAMUX_SEEDS ?= 0..100
 FUZZ_TIME ?= 30s
 
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy heavy soak fuzz bench bench-shrink bench-search dist
+.PHONY: test lint cross healthy systems heavy soak fuzz bench bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
-	$(call each,go test -count=1 ./...)
+	$(call each,go test -count=1 -timeout 30m ./...)
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
+	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
 
 cross:
 	for platform in $(PLATFORMS); do \
@@ -39,6 +45,15 @@ heavy:
 		for module in $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod)); do \
 			(cd $$module && go vet ./... && "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus") || exit 1; \
 		done
+
+# The sweeps behind docs/systems.md.
+systems:
+	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
+		explore() { "$$temp/explore" --no-shrink --corpus "$$temp/corpus" "$$@"; } && \
+		explore --seeds $(CHAOS_SEEDS) ./workloads/... && \
+		cd workloads/systems && \
+		explore --seeds $(SYSTEMS_SEEDS) --verify ./... && \
+		explore --seeds $(YAMUX_SEEDS) --run '$(YAMUX_TESTS)' github.com/hashicorp/yamux
 
 soak:
 	go run ./workloads/soak -runs $(SOAK_RUNS)

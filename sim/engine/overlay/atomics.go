@@ -23,7 +23,7 @@ func atomicPatches() []patch {
 			adds("links.go atomic.go"),
 			first("Bool.* Int32.* Int64.* Uint32.* Uint64.* Uintptr.* Pointer.* Value.*", "simPoint()"),
 			wrapAtomics,
-			rewrite(`\b`+atomicNames+`\(`, "${1}Stock("),
+			rewrite(`(?m)\b`+atomicNames+`(\(|$)`, "${1}Stock$2"), // a line may be a linkname directive
 			rewriteFile("asm.s", `TEXT `+assembly, "TEXT ·${1}Stock(SB)"),
 		}},
 		{"runtime", []hook{
@@ -32,6 +32,8 @@ func atomicPatches() []patch {
 			rewriteFile("race_amd64.s", `sync∕atomic`+assembly, "sync∕atomic·${1}Stock(SB)"),
 			rewriteFile("race_arm64.s", `sync∕atomic`+assembly, "sync∕atomic·${1}Stock(SB)"),
 		}},
+		// The one intrinsic with no body that can be inlined into other packages.
+		{"crypto/internal/constanttime", []hook{first("boolToUint8", "if b { return 1 } else if true { return 0 }")}},
 		{"sync", []hook{inside}},
 		{"internal/sync", []hook{inside}},
 		{"internal/poll", []hook{inside}},
