@@ -1,5 +1,7 @@
 # The modules that hold code. .ci/tools only pins the linters.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
+# Those that take minutes to build, and are only linted unless asked for.
+HEAVY := $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
@@ -27,6 +29,7 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
+	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && for module in $(HEAVY); do (cd $$module && go vet ./... && "$$staticcheck" ./...) || exit 1; done
 	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
 
 cross:
@@ -42,8 +45,8 @@ healthy:
 # These take minutes to build, so they are not among MODULES.
 heavy:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && go build -o "$$scratch/explore" ./cmd/explore && \
-		for module in $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod)); do \
-			(cd $$module && go vet ./... && "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus") || exit 1; \
+		for module in $(HEAVY); do \
+			(cd $$module && "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus") || exit 1; \
 		done
 
 # The sweeps behind docs/systems.md.

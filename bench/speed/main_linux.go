@@ -157,7 +157,7 @@ func (b bench) scale() error {
 
 // systems compares with real time.
 func (b bench) systems() error {
-	for _, c := range []struct{ name, dir, pkg string }{{"hashicorp/raft", "workloads/systems", "./raft"}} {
+	for _, c := range []struct{ name, dir, pkg string }{{"hashicorp/raft", "workloads/systems", "./raft"}, {"etcd", "heavy/etcd", "."}} {
 		binary, err := build.One(b.ctx, c.dir, c.pkg, build.Options{}, zap.NewNop())
 		if err != nil {
 			return err
