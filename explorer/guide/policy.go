@@ -14,6 +14,8 @@ const (
 	// For each level that it is below the deepest, up to maxLevels, a goal gets triesALevel fewer tries,
 	// and a feature 1/2^depthBias as many.
 	maxLevels, triesALevel, depthBias = 4, 60, 2
+	// Goals that are less than chain deep are no sign that the failure lies beyond them.
+	chain = 3
 	// headStart is added to a state's tries, so that a shallow one is not tried just for being new.
 	headStart = 2
 	// Where states are many they mean little, so fresh seeds get half of the runs from this many on.
@@ -35,7 +37,11 @@ func (f *Frontier) Round(limit int) []Try {
 		if len(kind.states) == 0 || isDue(&f.owedToCoverage, kind.stale, patience) && len(f.coverage.states) > 0 {
 			kind = &f.coverage
 		}
-		if s := kind.choose(f.Starts); s == nil || isDue(&f.owedToSeeds, len(kind.states), manyStates) {
+		crowd := len(kind.states)
+		if kind == &f.coverage && f.Tries < patience { // at first all coverage is new, and says little
+			crowd = manyStates
+		}
+		if s := kind.choose(f.Starts); s == nil || isDue(&f.owedToSeeds, crowd, manyStates) {
 			f.Starts++
 			tries[i] = Try{Recipe: wire.Recipe{{Seed: seed}}}
 		} else {
@@ -62,6 +68,9 @@ func (f *family) choose(starts int) (best *corpus.State) {
 	}
 	// The start counts as a state just below the deepest, since it leads everywhere.
 	least := f.cost(&corpus.State{Tries: starts, Depth: f.deepest - 1})
+	if f.deepest < chain && f.states[0].Goal != "" {
+		least = starts
+	}
 	for _, s := range f.states {
 		if c := f.cost(s); c <= least && len(s.Ways[0].Recipe) < maxSegments {
 			best, least = s, c
