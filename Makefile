@@ -5,7 +5,7 @@ HEAVY := $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
-# Those of yamux's tests that open no file.
+# Those of yamux's tests that open no file. Some of the others take minutes.
 YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUpdateWriteDuringRead|PingOfDeath|ConnectionWriteTimeout))$$
 
 SOAK_RUNS ?= 100000
