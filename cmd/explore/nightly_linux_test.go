@@ -158,3 +158,21 @@ func TestReportsKeepTextAsText(t *testing.T) {
 		equal(t, text, strings.Contains(page, text), want)
 	}
 }
+
+func TestTwoSweepsShareACorpus(t *testing.T) {
+	m := moduleThatRequiresUs(t, "night")
+	args := func(epoch, corpus string) []string {
+		return []string{"--run", "TestRare", "--seeds", "0..600", "--epoch", epoch, "--corpus", corpus}
+	}
+	other := m.command(binary, args("1", "shared")...)
+	if err := other.Start(); err != nil {
+		t.Fatal(err)
+	}
+	got, f, _ := m.failure("assertion", args("0", "shared")...)
+	_ = other.Wait()
+	equal(t, "the other sweep's exit status", other.ProcessState.ExitCode(), exitFailure)
+	alone, _, _ := m.failure("assertion", args("0", "alone")...)
+	equal(t, "digest", got.Digest, alone.Digest)
+	m.explore(exitFailure, "replay", f.ID, "--corpus", "shared").has("This is the recorded run")
+	m.explore(exitFailure, "replay", f.Reproducer).has(f.ID)
+}
