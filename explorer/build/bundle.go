@@ -147,7 +147,7 @@ func (b *Bundle) toolchain(o Options, log *zap.Logger) (*Toolchain, error) {
 		}
 		dir := filepath.Join(cache, "seedsweep", b.dir)
 		if _, err := os.Stat(dir); err != nil {
-			if err := b.unpack(dir); err != nil {
+			if err := overlay.MakeCacheDir(dir, b.unpack); err != nil {
 				return nil, fmt.Errorf("unpacking the tests (XDG_CACHE_HOME says where): %w", err)
 			}
 		}
@@ -156,24 +156,10 @@ func (b *Bundle) toolchain(o Options, log *zap.Logger) (*Toolchain, error) {
 	return &Toolchain{bundle: b, options: o, log: log}, nil
 }
 
-// unpack makes dir appear whole or not at all, since several sweeps may start at once.
 func (b *Bundle) unpack(dir string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), "draft-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(draft)
-	err = os.CopyFS(draft, b.archive)
+	err := os.CopyFS(dir, b.archive)
 	for _, p := range b.Packages {
-		err = errors.Join(err, os.MkdirAll(filepath.Join(draft, p.Dir), 0o755))
-	}
-	if err == nil {
-		if err = os.Rename(draft, dir); errors.Is(err, fs.ErrExist) {
-			return nil
-		}
+		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, p.Dir), 0o755))
 	}
 	return err
 }

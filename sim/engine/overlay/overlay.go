@@ -71,7 +71,7 @@ func Prepare(goroot, goVersion, cacheDir string) (Build, error) {
 		if err != nil {
 			return Build{}, fmt.Errorf("seedsweep's hooks do not fit %s (it supports Go 1.26 and 1.27): %w", goVersion, err)
 		}
-		if err := write(dir, goroot, files); err != nil {
+		if err := MakeCacheDir(dir, func(draft string) error { return write(draft, dir, goroot, files) }); err != nil {
 			return Build{}, fmt.Errorf("writing the overlay: %w", err)
 		}
 	}
@@ -130,8 +130,9 @@ func cacheKey(goroot, goVersion string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:8]), nil
 }
 
-// write makes dir appear whole or not at all, since several sweeps may start at once.
-func write(dir, goroot string, files map[string][]byte) error {
+// MakeCacheDir has fill write a draft that then becomes dir, whole or not at all, since several sweeps may
+// start at once.
+func MakeCacheDir(dir string, fill func(draft string) error) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}
@@ -140,6 +141,17 @@ func write(dir, goroot string, files map[string][]byte) error {
 		return err
 	}
 	defer os.RemoveAll(draft)
+	if err := fill(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// write fills the draft of the overlay that is to be dir.
+func write(draft, dir, goroot string, files map[string][]byte) error {
 	replace := map[string]string{}
 	for name, text := range files {
 		path := filepath.Join(draft, "src", name)
@@ -152,13 +164,7 @@ func write(dir, goroot string, files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(draft, "overlay.json"), index, 0o644), os.Symlink(goroot, filepath.Join(draft, "goroot"))); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
+	return errors.Join(os.WriteFile(filepath.Join(draft, "overlay.json"), index, 0o644), os.Symlink(goroot, filepath.Join(draft, "goroot")))
 }
 
 // keepFor is how long an overlay that nobody uses stays in the cache.
