@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // explorerPath is the package that holds Test.
@@ -22,6 +24,8 @@ type Package struct {
 	ModuleDir string
 	// Modules lists the paths of the modules that its tests are built from.
 	Modules []string
+	// Sources says where the source of each of those modules is.
+	Sources []wire.Module
 	// Cgo lists the packages outside the standard library that bring C into its tests.
 	Cgo []string
 	// UsesExplorer tells whether its tests depend on package explorer, without which there is no workload.
@@ -46,8 +50,8 @@ type listed struct {
 	Match, Deps, Imports, GoFiles       []string
 	CgoFiles, TestGoFiles, XTestGoFiles []string
 	Module                              *struct {
-		Path, Dir string
-		Main      bool
+		Path, Version, Dir string
+		Main               bool
 	}
 	Error *struct{ Pos, Err string }
 }
@@ -132,9 +136,21 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 		}
 		if dep.Module != nil && !slices.Contains(p.Modules, dep.Module.Path) {
 			p.Modules = append(p.Modules, dep.Module.Path)
+			p.Sources = append(p.Sources, sourceOf(dep))
 		}
 	}
 	return p
+}
+
+// sourceOf says where a package's module is. A vendored module has no Dir of its own.
+func sourceOf(l *listed) wire.Module {
+	path, _, _ := strings.Cut(l.ImportPath, " ")
+	below := filepath.FromSlash(strings.TrimPrefix(path, l.Module.Path))
+	source := wire.Module{Prefix: l.Module.Path, Dir: cmp.Or(l.Module.Dir, strings.TrimSuffix(l.Dir, below))}
+	if l.Module.Version != "" {
+		source.Prefix += "@" + l.Module.Version
+	}
+	return source
 }
 
 func isSeedsweep(pkg string) bool {

@@ -33,7 +33,7 @@ func Config(binary *build.Binary, env []string) worker.Config {
 	if slices.Contains(p.Modules, build.AntithesisModule) {
 		env = SetEnv(env, "ANTITHESIS_SDK_LOCAL_OUTPUT="+rt.AssertionsFile)
 	}
-	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Env: env, Args: testFlags(env)}
+	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources, Env: env, Args: testFlags(env)}
 }
 
 // testFlagsKey holds the test binary's flags, a line each. As a variable they go wherever a run's
@@ -108,7 +108,7 @@ func (p *Pool) take(ctx context.Context) (*worker.Worker, error) {
 	return nil, context.Cause(ctx)
 }
 
-// with calls f on a booted worker that nobody else is using.
+// with calls f on a worker that nobody else is using.
 func (p *Pool) with(ctx context.Context, f func(*worker.Worker) error) error {
 	w, err := p.take(ctx)
 	if err != nil {
@@ -116,18 +116,16 @@ func (p *Pool) with(ctx context.Context, f func(*worker.Worker) error) error {
 	}
 	defer func() { p.idle <- w }()
 	if w == nil {
-		if w, err = worker.Start(ctx, p.config); err != nil {
-			return err
-		}
+		w = worker.New(p.config)
 	}
 	return f(w)
 }
 
 // Tests returns the binary's top-level tests, in source order.
 func (p *Pool) Tests(ctx context.Context) (tests []string, err error) {
-	err = p.with(ctx, func(w *worker.Worker) error {
-		tests = w.Tests()
-		return nil
+	err = p.with(ctx, func(w *worker.Worker) (err error) {
+		tests, err = w.Tests(ctx)
+		return err
 	})
 	return tests, err
 }

@@ -32,17 +32,18 @@ func debug(ctx context.Context, binary *build.Binary, request wire.Request, env,
 
 	config := pool.Config(binary, env)
 	config.Debug = true
-	w, err := worker.Start(ctx, config)
+	w := worker.New(config)
+	defer w.Close()
+	pid, err := w.ProcessID(ctx, request.Recipe)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	defer w.Close()
 	dir, err := os.MkdirTemp("", "seedsweep")
 	if err != nil {
 		return wire.Result{}, err
 	}
 	defer os.RemoveAll(dir)
-	args := append([]string{"attach", strconv.Itoa(w.ProcessID())}, delveArgs...)
+	args := append([]string{"attach", strconv.Itoa(pid)}, delveArgs...)
 	if given := strings.Join(delveArgs, " "); !strings.Contains(given, "--headless") && !strings.Contains(given, "--init") {
 		script := filepath.Join(dir, "init")
 		if err := os.WriteFile(script, sourcePaths(binary), 0o600); err != nil {
@@ -57,7 +58,7 @@ func debug(ctx context.Context, binary *build.Binary, request wire.Request, env,
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	for !traced(w.ProcessID()) {
+	for !traced(pid) {
 		select {
 		case err := <-ended:
 			return wire.Result{}, errors.Join(errors.New("dlv ended before it had attached"), err)

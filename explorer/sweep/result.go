@@ -41,6 +41,8 @@ type Test struct {
 	// Refused names what runs asked of the system and did not get.
 	Refused []string
 	Notes   []string
+	// Variables names the environment variables that runs read: see wire.Result.
+	Variables []string
 	// Failures has one entry for each cause, in order of first appearance.
 	Failures []*Failure
 	// Regressions has an entry for each of the test's kept reproducers.

@@ -58,6 +58,7 @@ func (t *tally) add(r wire.Result) {
 	t.addVerdict(r)
 	test.Refused = addNew(test.Refused, r.Refused)
 	test.Notes = addNew(test.Notes, r.Notes)
+	test.Variables = addAll(test.Variables, r.Variables)
 	if _, cut := cause.CutOff(r); cut {
 		// How far it got depends on the host.
 		test.Digest += scramble(0)

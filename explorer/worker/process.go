@@ -35,7 +35,7 @@ type process struct {
 	exited bool
 }
 
-func startProcess(config Config) (_ *process, err error) {
+func startProcess(config Config, block uint64) (_ *process, err error) {
 	p := &process{}
 	defer func() {
 		if err != nil {
@@ -49,7 +49,7 @@ func startProcess(config Config) (_ *process, err error) {
 	}
 	defer memory.Close()
 	p.region.Header().Fork, p.region.Header().Debug = config.Fork, config.Debug
-	p.region.SetRequest(bootOf(config).Append(nil))
+	p.region.SetRequest(bootOf(config, block).Append(nil))
 
 	var childStart, childDone *os.File
 	if childStart, p.start, err = os.Pipe(); err != nil {
@@ -78,13 +78,14 @@ func startProcess(config Config) (_ *process, err error) {
 }
 
 // bootOf puts the module at the same simulated path wherever it really is.
-func bootOf(config Config) wire.Boot {
+func bootOf(config Config, block uint64) wire.Boot {
 	const mount = "/src"
+	boot := wire.Boot{Root: config.PackageDir, Mount: mount, Dir: mount, Modules: config.Modules, Block: block}
 	relative, err := filepath.Rel(config.ModuleDir, config.PackageDir)
-	if err != nil || !filepath.IsLocal(relative) {
-		return wire.Boot{Root: config.PackageDir, Mount: mount, Dir: mount}
+	if err == nil && filepath.IsLocal(relative) {
+		boot.Root, boot.Dir = config.ModuleDir, path.Join(mount, relative)
 	}
-	return wire.Boot{Root: config.ModuleDir, Mount: mount, Dir: path.Join(mount, relative)}
+	return boot
 }
 
 func (p *process) mapRegion() (*os.File, error) {

@@ -13,7 +13,7 @@ const Supported = false
 
 type process struct{}
 
-func startProcess(Config) (*process, error) { return nil, ErrPlatform }
+func startProcess(Config, uint64) (*process, error) { return nil, ErrPlatform }
 
 func (*process) send(wire.Request) error                      { return ErrPlatform }
 func (*process) await(context.Context) ([]wire.Logged, error) { return nil, ErrPlatform }

@@ -22,11 +22,13 @@ type Config struct {
 	Package string
 	// ModuleDir is the real directory that runs may read, and PackageDir is the package's, inside it.
 	ModuleDir, PackageDir string
+	// Modules says where the source of each of the binary's modules is.
+	Modules []wire.Module
 	// Env holds K=V pairs. A run sees these and a few fixed ones, never the host's.
 	Env []string
 	// Args are flags for the test binary, such as -test.short.
 	Args []string
-	// Fork boots the binary once and forks it for each run. Otherwise each run is a fresh process.
+	// Fork boots the binary once for a block of seeds, and forks it for each run. Otherwise each run is a fresh process.
 	Fork bool
 	// Debug lets a debugger attach to the process and stop it for any time. A run that it kills is not run again.
 	Debug bool
@@ -34,10 +36,19 @@ type Config struct {
 
 // A Worker serves one request at a time.
 type Worker struct {
-	config  Config
-	process *process
-	tests   []string
+	config Config
+	// booted holds the processes that wait for a request, the latest used first.
+	booted []booted
+	tests  []string
 }
+
+type booted struct {
+	*process
+	block uint64
+}
+
+// maxBooted is how many boots a worker keeps. Shrinking and guided search go back and forth among a few.
+const maxBooted = 4
 
 // A BootError says that the binary ended before its tests began, in package initialisation or TestMain.
 type BootError struct {
@@ -58,27 +69,39 @@ func (e *BootError) Error() string {
 	return "the test binary stopped in package initialisation or TestMain: " + text
 }
 
-// Start boots a worker. The error is a *BootError if the binary's own code is at fault.
+// Start boots a worker for seed 0. The error is a *BootError if the binary's own code is at fault.
 func Start(ctx context.Context, config Config) (*Worker, error) {
-	w := &Worker{config: config}
-	if err := w.boot(ctx); err != nil {
+	w := New(config)
+	if _, err := w.Tests(ctx); err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-// Tests returns the binary's top-level tests, in source order.
-func (w *Worker) Tests() []string { return slices.Clone(w.tests) }
+// New returns a worker that boots when it is first used.
+func New(config Config) *Worker { return &Worker{config: config} }
 
-// ProcessID returns the id of the process that will serve the next request.
-func (w *Worker) ProcessID() int { return w.process.id() }
+// Tests returns the binary's top-level tests, in source order.
+func (w *Worker) Tests(ctx context.Context) ([]string, error) {
+	_, err := w.processFor(ctx, 0)
+	return slices.Clone(w.tests), err
+}
+
+// ProcessID returns the id of the process that will serve the next request for a recipe.
+func (w *Worker) ProcessID(ctx context.Context, recipe wire.Recipe) (int, error) {
+	p, err := w.processFor(ctx, recipe[0].Seed)
+	if err != nil {
+		return 0, err
+	}
+	return p.id(), nil
+}
 
 // Close ends the worker's processes. A closed worker boots again if it is given a request.
 func (w *Worker) Close() {
-	if w.process != nil {
-		w.process.close()
-		w.process = nil
+	for _, p := range w.booted {
+		p.close()
 	}
+	w.booted = nil
 }
 
 // maxKills is how often one run may be killed from outside before the worker gives up on it.
@@ -145,40 +168,70 @@ func (w *Worker) runAll(ctx context.Context, request wire.Request) ([]wire.Resul
 	return results, nil
 }
 
-func (w *Worker) boot(ctx context.Context) error {
-	for kills := 1; ; kills++ {
-		p, err := startProcess(w.config)
+// processFor returns a process that has booted for the seed's block, and puts it first.
+func (w *Worker) processFor(ctx context.Context, seed uint64) (*process, error) {
+	block, _ := wire.BlockOf(seed)
+	i := slices.IndexFunc(w.booted, func(b booted) bool { return b.block == block })
+	if i < 0 {
+		p, err := w.boot(ctx, block)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if len(w.booted) == maxBooted {
+			w.booted[maxBooted-1].close()
+			w.booted = w.booted[:maxBooted-1]
+		}
+		i = len(w.booted)
+		w.booted = append(w.booted, booted{p, block})
+	}
+	first := w.booted[i]
+	copy(w.booted[1:], w.booted[:i])
+	w.booted[0] = first
+	return first.process, nil
+}
+
+func (w *Worker) boot(ctx context.Context, block uint64) (*process, error) {
+	for kills := 1; ; kills++ {
+		p, err := startProcess(w.config, block)
+		if err != nil {
+			return nil, err
 		}
 		logged, err := p.await(ctx)
 		if err == nil && p.alive() {
-			w.process, w.tests = p, logged[0].Tests
-			return nil
+			w.tests = logged[0].Tests
+			return p, nil
 		}
 		p.close()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !logged[0].Killed || kills == maxKills {
-			return &BootError{Result: logged[0].Result}
+			return nil, &BootError{Result: logged[0].Result}
 		}
 	}
 }
 
 // serve returns the results of as many of the request's runs as one round trip gives.
 func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result, error) {
-	if w.process == nil {
-		if err := w.boot(ctx); err != nil {
-			return nil, err
-		}
+	seed := request.Recipe[0].Seed
+	if _, last := wire.BlockOf(seed); len(request.Recipe) == 1 {
+		request.Runs = min(request.Runs, int(last-seed)+1)
 	}
-	if err := w.process.send(request); err != nil {
+	p, err := w.processFor(ctx, seed)
+	// Initialisation follows the seed, so a failure in it is that of each run which the boot was for.
+	if boot, ok := errors.AsType[*BootError](err); ok && len(boot.Result.Failures) > 0 {
+		return slices.Repeat([]wire.Result{boot.Result}, request.Size()), nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	logged, err := w.process.await(ctx)
-	if !w.process.alive() {
-		w.Close()
+	if err := p.send(request); err != nil {
+		return nil, err
+	}
+	logged, err := p.await(ctx)
+	if !p.alive() {
+		p.close()
+		w.booted = w.booted[1:]
 	}
 	results := make([]wire.Result, len(logged))
 	for i := range logged {

@@ -57,15 +57,16 @@ type Engine struct {
 var running *Engine
 
 // Start makes the calling goroutine the first of the simulation, before any package is initialised.
-// Initialisation and TestMain's preparations run once, under a fixed seed, and every run inherits them.
+// Initialisation and TestMain's preparations run once for a block of seeds, and each of its runs inherits them.
 func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callName func(uintptr) string) (rt.Engine, *rt.G) {
 	e := &Engine{runtime: runtime, counter: counter, callName: callName}
 	running, hostCall, e.detectsRaces = e, host, runtime.DetectsRaces()
 	e.attach()
 	e.request.Settings = wire.DefaultSettings()
-	e.draws.Follow(wire.Recipe{{}})
+	boot := wire.DecodeBoot(e.region.Request())
+	e.draws.Follow(wire.Recipe{{Seed: draw.Key(boot.Block, "boot")}})
 	e.trace.Start(&e.timeline, &e.draws, &e.log)
-	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, wire.DecodeBoot(e.region.Request()), host)
+	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, boot, host)
 	home := e.addNode("", nil)
 	e.startProcess(home)
 	e.applySettings()

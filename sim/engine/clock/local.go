@@ -1,9 +1,9 @@
 package clock
 
 const (
-	// Epoch is the wall time when the process boots: 2025-01-01T00:00:00Z.
+	// Epoch is the earliest wall time: 2025-01-01T00:00:00Z.
 	Epoch = 1_735_689_600e9
-	// uptime is the monotonic reading then. It is not zero, which Go takes for "no reading".
+	// uptime is the monotonic reading when the process boots. It is not zero, which Go takes for "no reading".
 	uptime  = 3600e9
 	million = 1_000_000
 )
@@ -12,6 +12,8 @@ const (
 //
 // Its monotonic reading may run fast or slow but never goes back. Its wall reading may also jump.
 type Local struct {
+	// Date is how long after Epoch the process booted.
+	Date int64
 	// At the true time since, the monotonic reading was ahead by gained.
 	since, gained int64
 	// drift is in parts per million.
@@ -29,7 +31,7 @@ func (c *Local) Monotonic(now int64) int64 {
 }
 
 // Wall returns the wall reading at a true time, as Unix nanoseconds.
-func (c *Local) Wall(now int64) int64 { return Epoch - uptime + c.Monotonic(now) + c.jump }
+func (c *Local) Wall(now int64) int64 { return Epoch + c.Date - uptime + c.Monotonic(now) + c.jump }
 
 // After returns the first true time at which this clock has counted at least d more.
 func (c *Local) After(now, d int64) int64 {
@@ -50,4 +52,4 @@ func (c *Local) Drift(now, ppm int64) {
 func (c *Local) Jump(d int64) { c.jump += d }
 
 // Skew returns how far the wall reading is ahead of true time.
-func (c *Local) Skew(now int64) int64 { return c.Wall(now) - Epoch - now }
+func (c *Local) Skew(now int64) int64 { return c.Wall(now) - Epoch - c.Date - now }

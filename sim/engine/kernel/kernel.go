@@ -99,9 +99,13 @@ const workloadHost = "workload"
 // MaxMachines is how many machines have an address.
 const MaxMachines = 10_000
 
+// year is the range of the dates on which runs begin.
+const year = 365 * 24 * 3600 * second
+
 // AddMachine adds a machine, with the next address in 127.1.0.0/16.
 func (k *Kernel) AddMachine(name string) *Machine {
 	m := &Machine{Name: name, kernel: k, index: len(k.machines), key: draw.Key(1, name)}
+	m.Clock.Date = int64(draw.Key(k.boot.Block, "date") % year)
 	m.device.machine = m
 	m.ip = ipv4(127, 1, byte(m.index/hostsPerOctet), byte(m.index%hostsPerOctet+1))
 	k.machines = append(k.machines, m)

@@ -11,6 +11,8 @@ const (
 	tagRefused
 	tagNote
 	tagFault
+	tagVariable
+	tagChecks
 	tagGoal
 	tagCoverage
 	tagProfile
@@ -128,6 +130,18 @@ func (l *Log) Fault(name string, n int64) {
 	e := l.begin(tagFault)
 	e.text(name)
 	e.int(n)
+	l.end(e)
+}
+
+// Variable adds to Result.Variables.
+func (l *Log) Variable(name string) { l.texts(tagVariable, name) }
+
+// Checks adds to Result.Checks.
+func (l *Log) Checks(c Checks) {
+	e := l.begin(tagChecks)
+	e.text(c.Invariant)
+	e.int(c.Made)
+	e.int(c.Missed)
 	l.end(e)
 }
 

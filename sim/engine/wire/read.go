@@ -57,6 +57,10 @@ func (d *decoder) record(run *Logged) bool {
 		run.Notes = append(run.Notes, d.string())
 	case tagFault:
 		run.Faults = append(run.Faults, Count{Name: d.string(), N: d.int()})
+	case tagVariable:
+		run.Variables = append(run.Variables, d.string())
+	case tagChecks:
+		run.Checks = append(run.Checks, Checks{Invariant: d.string(), Made: d.int(), Missed: d.int()})
 	case tagGoal:
 		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
 	case tagCoverage:

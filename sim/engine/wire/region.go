@@ -54,6 +54,29 @@ func (r Region) Request() []byte { return r[requestOffset:][:r.Header().requestS
 type Boot struct {
 	// Root is the real directory that a run can read at Mount, and Dir is where a run starts.
 	Root, Mount, Dir string
+	// Modules are all that the binary is built from, but the standard library.
+	Modules []Module
+	// Block is the block of seeds that the worker serves. It seeds package initialisation and the date.
+	Block uint64
+}
+
+// A Module is where the source of one of a binary's modules is.
+type Module struct {
+	// Prefix starts the names of its files as -trimpath leaves them: "example.com/kv" or "example.com/dep@v1.2.0".
+	Prefix string
+	// Dir is its real directory, or empty if that is not at hand.
+	Dir string
+}
+
+// BlockOf returns the first and last of the seeds that share a boot with this one. The lowest blocks
+// are small, so that even a short sweep meets several boots.
+func BlockOf(seed uint64) (first, last uint64) {
+	size := uint64(32)
+	if seed < 64 {
+		size = 4
+	}
+	first = seed - seed%size
+	return first, first + size - 1
 }
 
 // Append appends the encoding of boot to b.
@@ -62,11 +85,21 @@ func (boot Boot) Append(b []byte) []byte {
 	e.string(boot.Root)
 	e.string(boot.Mount)
 	e.string(boot.Dir)
+	e.uint(boot.Block)
+	e.int(int64(len(boot.Modules)))
+	for _, m := range boot.Modules {
+		e.string(m.Prefix)
+		e.string(m.Dir)
+	}
 	return e.buf
 }
 
 // DecodeBoot undoes Boot.Append.
 func DecodeBoot(b []byte) Boot {
 	d := decoder{buf: b}
-	return Boot{Root: d.string(), Mount: d.string(), Dir: d.string()}
+	boot := Boot{Root: d.string(), Mount: d.string(), Dir: d.string(), Block: d.uint()}
+	for range d.int() {
+		boot.Modules = append(boot.Modules, Module{Prefix: d.string(), Dir: d.string()})
+	}
+	return boot
 }

@@ -44,6 +44,11 @@ type Result struct {
 	// Faults counts the faults that fired. A count of zero is a fault that was asked for and never fired.
 	Faults []Count
 	Goals  []Goal
+	// Variables names the environment variables that code outside the standard library read, in the boot or
+	// the run, each once. EveryVariable stands for a call of os.Environ.
+	Variables []string
+	// Checks has an entry for each invariant of a workload that ran to its end.
+	Checks []Checks
 	// Edges and Blocks are the compiler's counters that are not zero, if the request had Coverage.
 	Edges, Blocks []Counter
 	// Profile is a cover profile, for Mode Profile.
@@ -127,6 +132,16 @@ type Frame struct {
 type Count struct {
 	Name string
 	N    int64
+}
+
+// EveryVariable is in Result.Variables if the run listed its whole environment. No variable has this name.
+const EveryVariable = "="
+
+// Checks counts the moments before the workload's end at which an invariant was due: those at which it gave an
+// answer, and those at which it met a lock or blocked and never gave one.
+type Checks struct {
+	Invariant    string
+	Made, Missed int64
 }
 
 // A Counter is one of the compiler's, by its place in the binary.
