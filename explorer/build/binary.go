@@ -27,10 +27,15 @@ type Binary struct {
 	toolchain *Toolchain
 	// instrumented holds the variants that have been built.
 	instrumented map[overlay.Instruments]*Binary
+	// others holds what With has built.
+	others variants
 }
 
 // Path returns where the binary is, until Close.
 func (b *Binary) Path() string { return b.file.Name() }
+
+// Race tells whether the binary has the race detector.
+func (b *Binary) Race() bool { return b.toolchain.Race() }
 
 // Code returns what tells the user's frames from others in the binary's stacks.
 func (b *Binary) Code() cause.Code {
@@ -43,6 +48,7 @@ func (b *Binary) Close() {
 	for _, variant := range b.instrumented {
 		variant.Close()
 	}
+	b.others.close()
 }
 
 // Instrumented returns a binary with the same runs that also counts edges, or blocks for a cover profile.
@@ -75,8 +81,8 @@ func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay
 	if len(p.Cgo) > 0 || instruments.Race {
 		env = []string{"CGO_ENABLED=1"}
 	}
-	flags := slices.Concat(t.overlay.Flags, instruments.Flags(), t.flags)
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, instruments.Flags(), t.flags, env)))
+	flags := slices.Concat(t.overlay.Flags, instruments.Flags(), t.sharedFlags())
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, instruments.Flags(), t.sharedFlags(), env)))
 	file, hash, err := t.cache.update(fmt.Sprintf("%x", key[:8]), func(output string) error {
 		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, flags, []string{p.Path})...)
 		if err != nil && ctx.Err() == nil {

@@ -68,7 +68,7 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, er
 			return nil, fmt.Errorf("%q is not a package; name its folder (./kv) or its import path", pattern)
 		}
 	}
-	args := slices.Concat([]string{"list", "-e", "-test", "-deps", "-json=" + listFields}, t.flags, patterns)
+	args := slices.Concat([]string{"list", "-e", "-test", "-deps", "-json=" + listFields}, t.sharedFlags(), patterns)
 	out, warnings, err := t.run(ctx, nil, args...)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ type Toolchain struct {
 	version string
 	overlay overlay.Build
 	options Options
-	// flags are those that go list and go test share.
+	// flags choose the modules.
 	flags []string
 	cache cache
 	// bundle, if not nil, stands in for the go command.
@@ -88,8 +88,20 @@ func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolcha
 	if t.options.Modfile != "" {
 		t.flags = append(t.flags, modfileFlag+t.options.Modfile)
 	}
-	t.flags = append(t.flags, tagsFlag+strings.Join(slices.Concat(t.options.Tags, t.overlay.Tags), ","))
 	return t, nil
+}
+
+// Race tells whether the toolchain builds with the race detector.
+func (t *Toolchain) Race() bool { return t.options.Race }
+
+// sharedFlags returns the flags that go list and go test share.
+func (t *Toolchain) sharedFlags() []string {
+	tags := slices.Concat(t.options.Tags, t.overlay.Tags)
+	flags := append(slices.Clone(t.flags), tagsFlag+strings.Join(tags, ","))
+	if t.options.Race {
+		flags = append(flags, "-race") // it is a build tag too
+	}
+	return flags
 }
 
 const (
