@@ -11,7 +11,7 @@ import "fmt"
 
 // The newest version of each format.
 const (
-	reproducerVersion = 1
+	reproducerVersion = 2
 	recordVersion     = 1
 	traceVersion      = 1
 )

@@ -10,24 +10,18 @@ import (
 	"unicode/utf8"
 )
 
-// A Kept is a reproducer that has been committed with its package.
-type Kept struct {
-	Path string
-	*Reproducer
-}
-
 // KeptDir returns where a package's kept reproducers are.
 func KeptDir(packageDir string) string { return filepath.Join(packageDir, "testdata", "seedsweep") }
 
 // ReadKept returns a package's kept reproducers in order of path, and an error for each that it cannot read.
 // What a reproducer says decides which test it is of, so its file may have any name that ends in ".repro".
-func ReadKept(packageDir string) (kept []Kept, damaged []error) {
+func ReadKept(packageDir string) (kept []Saved, damaged []error) {
 	// The callback returns no error, so neither does the walk.
 	_ = filepath.WalkDir(KeptDir(packageDir), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), reproducerSuffix) {
 			var r *Reproducer
 			if r, err = ReadReproducer(path); err == nil {
-				kept = append(kept, Kept{path, r})
+				kept = append(kept, Saved{path, r})
 			}
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -23,7 +23,7 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.Line,
 
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
-var errNotReproducer = errors.New(`not a reproducer: it does not start with "seedsweep reproducer 1"`)
+var errNotReproducer = errors.New(`not a reproducer: it does not start with "seedsweep reproducer" and a number`)
 
 // ReadReproducer reads a reproducer file. Its errors name the file.
 func ReadReproducer(path string) (*Reproducer, error) {
@@ -56,6 +56,8 @@ func ParseReproducer(text string) (*Reproducer, error) {
 		return nil, errNotReproducer
 	case !p.seen["test"]:
 		return nil, errors.New(`the line "test PACKAGE TEST" is missing`)
+	case p.Fixed && p.Known != "":
+		return nil, errors.New(`a bug is either "known" or "fixed"; remove one of those lines`)
 	case !p.seen["noise"]:
 		return nil, errors.New(`the line "noise RECIPE" is missing; "noise 0" will do`)
 	}
@@ -144,6 +146,12 @@ func (p *parser) header(l *line) error {
 		p.Noise, err = parseNoise(l)
 	case "rate":
 		p.Rate, err = parseRate(l)
+	case "found":
+		p.Found, err = parseRate(l)
+	case "began":
+		err = eachPair(l, p.addStart)
+	case "fixed":
+		p.Fixed = true
 	case "set":
 		err = eachPair(l, func(name, value string) error { return applySetting(&p.Settings, name, value) })
 	case "env":
@@ -165,8 +173,17 @@ func (p *parser) header(l *line) error {
 	case "do", "fault", "wait":
 		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
 	default:
-		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, set, env, steps, plain, known, draw, damage, switch, delay", clip(keyword))
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, found, began, set, env, tags, steps, plain, known, fixed, draw, damage, switch, delay", clip(keyword))
 	}
+	return err
+}
+
+func (p *parser) addStart(call, text string) error {
+	at, err := parseDuration(text)
+	if n := len(p.Starts); err == nil && n > 0 && at < p.Starts[n-1].At {
+		err = errors.New("the calls go in order of time")
+	}
+	p.Starts = append(p.Starts, wire.Start{Call: call, At: at})
 	return err
 }
 

@@ -43,6 +43,11 @@ type Record struct {
 	MetWhile string
 }
 
+// AsReproducer returns the recipe as a reproducer, for a failure whose sweep ended before it had one.
+func (r Record) AsReproducer() *Reproducer {
+	return &Reproducer{Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID, Noise: r.Recipe, Seeded: true, Settings: r.Settings, Env: r.Env}
+}
+
 // A Build identifies a test binary. A recipe is sure to replay only on the build that it came from.
 type Build struct {
 	// Binary is a hash of the test binary.

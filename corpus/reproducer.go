@@ -28,6 +28,10 @@ type Reproducer struct {
 	Tags []string
 	// Rate is how often the script failed under fresh noise when it was recorded.
 	Rate Rate
+	// Found is how often the runs of its sweep had the failure.
+	Found Rate
+	// Starts says when Chaos and Repeat began, so that the script's times can follow them.
+	Starts []wire.Start
 	// Seeded is set when there is no script, and Noise draws the actions and faults too.
 	Seeded bool
 	// Script loses its notes and the ranges of its values in a file: the engine reads neither.
@@ -37,6 +41,8 @@ type Reproducer struct {
 	Exceptions []wire.Step
 	// Known, if not empty, is a link to the report of a bug that has yet to be fixed.
 	Known string
+	// Fixed is the user's word that the bug is fixed, so that only the steps need be retried.
+	Fixed bool
 }
 
 // A Rate says that Failed of Runs runs failed. The zero Rate was not measured.
@@ -48,15 +54,11 @@ func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Runs)
 
 // Request returns the request that runs the reproducer. The worker must have been started with Env.
 func (r *Reproducer) Request() wire.Request {
-	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script, Plain: r.Plain, Exceptions: r.Exceptions}
+	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script, Starts: r.Starts, Plain: r.Plain, Exceptions: r.Exceptions}
 }
 
 // Under returns the request that runs the reproducer's steps under another seed's noise, whole.
-func (r *Reproducer) Under(seed uint64) wire.Request {
-	request := r.Request()
-	request.Recipe, request.Plain, request.Exceptions = wire.Recipe{{Seed: seed}}, 0, nil
-	return request
-}
+func (r *Reproducer) Under(seed uint64) wire.Request { return r.Request().Under(seed) }
 
 // Steps returns the reproducer's lines below its header.
 func (r *Reproducer) Steps() string {
@@ -85,6 +87,12 @@ func (r *Reproducer) Format() string {
 	if r.Rate.Runs > 0 {
 		line("rate", r.Rate.String())
 	}
+	if r.Found.Runs > 0 {
+		line("found", r.Found.String())
+	}
+	if len(r.Starts) > 0 {
+		line("began", formatStarts(r.Starts))
+	}
 	for _, s := range statedSettings(r.Settings) {
 		line("set", s[0]+"="+s[1])
 	}
@@ -104,10 +112,17 @@ func (r *Reproducer) Format() string {
 	if r.Known != "" {
 		line("known", quoteLink(r.Known))
 	}
+	if r.Fixed {
+		b.WriteString("fixed\n")
+	}
 	if steps := r.Steps(); steps != "" {
 		b.WriteString("\n" + steps)
 	}
 	return b.String()
+}
+
+func formatStarts(starts []wire.Start) string {
+	return strings.Join(each(starts, func(s wire.Start) string { return quote(s.Call) + "=" + s.At.String() }), " ")
 }
 
 // FormatScript returns the lines that a reproducer has for these steps.

@@ -41,7 +41,7 @@ func sample() *Reproducer {
 		Package: "example.com/kv", Test: "TestFailover/three_nodes",
 		Kind: wire.Assertion, Name: "acknowledged writes survive", ID: "3f9a1c",
 		Noise: wire.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Rate: Rate{Failed: 31, Runs: 200},
-		Settings: wire.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 300_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
+		Settings: wire.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
 		Env:      []string{"GOGC=10", "FLAGS=a=b c"},
 		Script: []wire.Step{
 			{Kind: wire.Draw, Values: []wire.Value{{Name: "size", Value: 3}}},
@@ -72,9 +72,21 @@ func checkParses(t *testing.T, text string, want *Reproducer) {
 
 func TestFormat1(t *testing.T) {
 	checkParses(t, format1, sample())
-	if got := sample().Format(); got != format1 {
+}
+
+func TestFormat2(t *testing.T) {
+	r := sample()
+	r.Found, r.Fixed = Rate{Failed: 3, Runs: 1000}, true
+	r.Starts = []wire.Start{{Call: "chaos"}, {Call: "repeat/reader", At: 1200 * time.Millisecond}}
+	want := strings.NewReplacer(
+		"reproducer 1", "reproducer 2",
+		"of 200\n", "of 200\nfound   3 of 1000\nbegan   chaos=0s repeat/reader=1.2s\n",
+		"c\"\n", "c\"\nfixed\n",
+	).Replace(format1)
+	if got := r.Format(); got != want {
 		t.Errorf("got\n%s", got)
 	}
+	checkParses(t, want, r)
 }
 
 func TestLayoutChangesNothing(t *testing.T) {
@@ -189,7 +201,7 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		"seedsweep reproducer 1\nnoise 1":    `"test PACKAGE TEST" is missing`,
 		"seedsweep reproducer 1\ntest p T":   `"noise RECIPE" is missing`,
 		"seedsweep reproducer 1\nnoise 1 2":  "line 2: bad recipe",
-		"seedsweep reproducer 2 new\n@@ new": "has format 2, and this seedsweep reads up to format 1",
+		"seedsweep reproducer 3 new\n@@ new": "has format 3, and this seedsweep reads up to format 2",
 	} {
 		if _, err := ParseReproducer(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -11,7 +11,7 @@ import (
 
 // impliedSettings is what a file means by leaving a setting out. It belongs to the format, so it stays
 // as it is when wire.DefaultSettings changes: old files must go on replaying.
-var impliedSettings = wire.Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
+var impliedSettings = wire.Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
 
 // A setting is one field of wire.Settings as files spell it.
 type setting struct {
@@ -25,6 +25,7 @@ var settings = []setting{
 	field("leaks", func(s *wire.Settings) *bool { return &s.Leaks }, parseBool),
 	field("race", func(s *wire.Settings) *bool { return &s.Race }, parseBool),
 	field("max-steps", func(s *wire.Settings) *int64 { return &s.MaxSteps }, parseSize),
+	field("max-work", func(s *wire.Settings) *int64 { return &s.MaxWork }, parseSize),
 	field("timeout", func(s *wire.Settings) *time.Duration { return &s.Timeout }, parseDuration),
 	field("hang", func(s *wire.Settings) *time.Duration { return &s.Hang }, parseDuration),
 	field("memory", func(s *wire.Settings) *int64 { return &s.Memory }, parseSize),

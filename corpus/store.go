@@ -72,11 +72,6 @@ func (s Store) SaveRecord(r Record) error {
 	return WriteFile(path, data)
 }
 
-// SaveReproducer writes the failure's reproducer.
-func (s Store) SaveReproducer(r Record, reproducer *Reproducer) error {
-	return WriteReproducer(s.ReproducerPath(r), reproducer)
-}
-
 // WriteReproducer writes a reproducer file. It refuses one that could not be read back.
 func WriteReproducer(path string, reproducer *Reproducer) error {
 	text := reproducer.Format()
@@ -94,20 +89,8 @@ func (s Store) VariantPath(r Record, n int) string { return s.path(r, variantSuf
 
 func variantSuffix(n int) string { return fmt.Sprintf("-%d%s", n+2, reproducerSuffix) }
 
-// SaveVariants replaces the failure's further reproducers.
-func (s Store) SaveVariants(r Record, variants []*Reproducer) (err error) {
-	for n := 0; n < MaxVariants && err == nil; n++ {
-		if path := s.VariantPath(r, n); n < len(variants) {
-			err = WriteReproducer(path, variants[n])
-		} else if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	}
-	return err
-}
-
 // Variants reads the failure's further reproducers.
-func (s Store) Variants(r Record) (variants []*Reproducer, _ error) {
+func (s Store) Variants(r Record) (variants []Saved, _ error) {
 	for n := range MaxVariants {
 		variant, err := ReadReproducer(s.VariantPath(r, n))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -115,7 +98,7 @@ func (s Store) Variants(r Record) (variants []*Reproducer, _ error) {
 		} else if err != nil {
 			return nil, err
 		}
-		variants = append(variants, variant)
+		variants = append(variants, Saved{s.VariantPath(r, n), variant})
 	}
 	return variants, nil
 }
@@ -174,7 +157,7 @@ func (s Store) Remove(id string) (string, error) {
 		return "", err
 	}
 	// The record goes last, so that a removal that fails half-way can be repeated.
-	for _, suffix := range []string{traceSuffix, variantSuffix(0), variantSuffix(1), reproducerSuffix, recordSuffix} {
+	for _, suffix := range []string{traceSuffix, writtenSuffix, besideSuffix, variantSuffix(0), variantSuffix(1), reproducerSuffix, recordSuffix} {
 		file := strings.TrimSuffix(path, recordSuffix) + suffix
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", inFile(file, err)

@@ -45,7 +45,7 @@ func storeOf(t *testing.T, ids ...string) Store {
 	s := Store{Dir: filepath.Join(t.TempDir(), "a [corpus]")}
 	for _, id := range ids {
 		r := sampleRecord(id)
-		must(t, s.SaveTrace(r, sampleTrace), s.SaveReproducer(r, sample()), s.SaveRecord(r))
+		must(t, s.SaveTrace(r, sampleTrace), WriteReproducer(s.ReproducerPath(r), sample()), s.SaveRecord(r))
 	}
 	return s
 }
@@ -73,7 +73,7 @@ func TestOnlyAGoodWriteCreatesTheDirectory(t *testing.T) {
 	if _, err := s.Remove("ab"); !errors.Is(err, ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
-	if s.SaveRecord(sampleRecord("../x")) == nil || s.SaveRecord(Record{ID: "ab"}) == nil || s.SaveReproducer(sampleRecord("ab"), &Reproducer{}) == nil {
+	if s.SaveRecord(sampleRecord("../x")) == nil || s.SaveRecord(Record{ID: "ab"}) == nil || WriteReproducer(s.ReproducerPath(sampleRecord("ab")), &Reproducer{}) == nil {
 		t.Error("saved what cannot be read back")
 	}
 	if _, err := os.Stat(s.Dir); !errors.Is(err, fs.ErrNotExist) {

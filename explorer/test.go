@@ -67,7 +67,7 @@ func sweepTest(ctx context.Context, name string, o options) (*sweep.Test, error)
 	if err != nil {
 		return nil, err
 	}
-	tests, err := sweep.Run(ctx, []plan.Target{target}, sweep.Options{Seeds: sweep.FirstSeeds(uint64(o.seeds)), Workers: workers, Log: log})
+	tests, err := sweep.Run(ctx, target.Targets, sweep.Options{Seeds: sweep.FirstSeeds(uint64(o.seeds)), Workers: workers, Log: log})
 	if err != nil {
 		return nil, err
 	}

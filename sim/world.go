@@ -9,7 +9,7 @@ import (
 )
 
 // A World is the simulation, as a workload controls it. explorer.Test provides it.
-// The workload's own goroutine is on a node that no fault touches.
+// The workload's own goroutine is on a node that only network faults touch.
 type World struct {
 	// The state is the engine's: a process has one world.
 	_ byte

@@ -75,7 +75,7 @@ func measure(ctx context.Context, name string, leastSteps int) error {
 			if err != nil || seed > 100_000 {
 				return fmt.Errorf("%s: too few failures by seed %d: %v", test, seed, err)
 			}
-			if len(result.Failures) == 0 || minimize.CountSteps(result.Script) < leastSteps {
+			if len(result.Failures) == 0 || corpus.CountSteps(result.Script) < leastSteps {
 				continue
 			}
 			minimal, ratio, runs, err := shrinkOne(ctx, suite, request, result.Failures[0])

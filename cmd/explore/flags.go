@@ -33,6 +33,8 @@ func (r *runFlags) register(flags *pflag.FlagSet) {
 		"build with the race detector, and fail a run that has a data race")
 	setting(r, flags, "max-steps", fmt.Sprint(defaults.MaxSteps), positive(parseCount), func(s *wire.Settings) *int64 { return &s.MaxSteps },
 		"`number` of scheduling points without an idle moment that make a livelock")
+	setting(r, flags, "max-work", fmt.Sprint(defaults.MaxWork), positive(parseCount), func(s *wire.Settings) *int64 { return &s.MaxWork },
+		"`number` of scheduling points in all after which a run fails")
 	setting(r, flags, "timeout", "", parseDuration, func(s *wire.Settings) *time.Duration { return &s.Timeout },
 		"simulated `duration` after which a run fails (default an hour and 100,000 instants)")
 	setting(r, flags, "hang", defaults.Hang.String(), positive(parseDuration), func(s *wire.Settings) *time.Duration { return &s.Hang },
@@ -72,6 +74,10 @@ func setting[T any](r *runFlags, flags *pflag.FlagSet, name, standard string, pa
 func (r *runFlags) adjust(s wire.Settings) wire.Settings {
 	for _, change := range r.changes {
 		change(&s)
+	}
+	// Whoever allows more steps in a row means to allow as many in all.
+	if s.MaxWork == wire.DefaultSettings().MaxWork {
+		s.MaxWork = max(s.MaxWork, s.MaxSteps)
 	}
 	return s
 }

@@ -71,7 +71,7 @@ func run(ctx context.Context, args []string) int {
 	return exitOK
 }
 
-var goTestFlag = regexp.MustCompile(`^-(run|tags|race|short|coverprofile)(=|$)`)
+var goTestFlag = regexp.MustCompile(`^-(run|skip|tags|race|short|coverprofile)(=|$)`)
 
 // withGoTestFlags takes the flags that go test has too as people are used to typing them.
 func withGoTestFlags(args []string) []string {

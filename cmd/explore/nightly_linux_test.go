@@ -139,7 +139,7 @@ func TestReportsKeepTextAsText(t *testing.T) {
 		t.Errorf("%d failures: %v", junit.Failures, err)
 	}
 	output{t, junit.Text}.has("</script><img src=x", "]]>")
-	output{t, m.read("r.md")}.has("````text\n", "seedsweep reproducer 1").lacks("\x1b")
+	output{t, m.read("r.md")}.has("````text\n", "seedsweep reproducer 2").lacks("\x1b")
 	output{t, m.read("r.html")}.lacks("<img", "http://", "https://")
 
 	chromium, err := exec.LookPath("chromium")

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/plan"
 	"github.com/seedsweep/seedsweep/explorer/replay"
 )
 
@@ -32,7 +31,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Replay runs a recorded failure, a reproducer file or a recipe, and prints the run's events with its
 own output in place. A failure or reproducer brings its own settings, which flags override.
 
-Exit status: 0 the run passed, 1 it failed, 2 could not run or the test skipped itself.`,
+Exit status: 0 the run passed, 1 it failed, 2 it could not run, the test skipped itself, or the bug may still be there.`,
 		Example: `  explore replay 3f9a1c
   explore replay lost-write.repro
   explore replay 0@42 --run TestFailover ./kv`,
@@ -48,6 +47,8 @@ Exit status: 0 the run passed, 1 it failed, 2 could not run or the test skipped 
 				return errFailed
 			case outcome.Result.Skipped:
 				return errors.New("no test really ran: it skipped itself")
+			case outcome.Inconclusive:
+				return errors.New("inconclusive: the bug may still be there")
 			}
 			return nil
 		},
@@ -106,7 +107,7 @@ func replayRecipe(ctx context.Context, text, run string, packages []string, o re
 	if err != nil {
 		return replay.Outcome{}, err
 	}
-	pattern, err := plan.ParsePattern(run)
+	pattern, err := parsePattern("run", run)
 	if err != nil {
 		return replay.Outcome{}, err
 	}

@@ -75,12 +75,14 @@ func (a *app) conclude(f *reportFlags, s sweep.Summary, took time.Duration, unwr
 	switch {
 	case unwritten != nil:
 		return unwritten
-	case anyTest((*sweep.Test).Unexpected), f.requireGoals && s.Shard.Of == 0 && len(s.MissedGoals()) > 0:
+	case anyTest((*sweep.Test).Fails), f.requireGoals && s.Shard.Of == 0 && len(s.MissedGoals()) > 0:
 		return errFailed
 	case len(s.Errors) > 0 || anyTest(func(t *sweep.Test) bool { return len(t.Errors) > 0 }):
 		return errors.New("the sweep is incomplete because of the errors above")
 	case !anyTest(func(t *sweep.Test) bool { return t.Status == sweep.Passed || t.Status == sweep.Failed }):
-		return errors.New("no test really ran: each was skipped or unsupported")
+		return errors.New("no test really ran: each was skipped or could not be judged")
+	case anyTest((*sweep.Test).Unjudged):
+		return errors.New("some test could not be judged; to leave one out on purpose, use --skip")
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func checkWorkers(n int) error {
 func (a *app) reproducerOf(r corpus.Record) (*corpus.Reproducer, error) {
 	reproducer, err := a.store().Reproducer(r)
 	if errors.Is(err, fs.ErrNotExist) && r.MetWhile == "" {
-		return &corpus.Reproducer{Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID, Noise: r.Recipe, Seeded: true, Settings: r.Settings, Env: r.Env}, nil
+		return r.AsReproducer(), nil
 	}
 	return reproducer, err
 }
@@ -77,7 +77,7 @@ func (a *app) shrinkCommand() *cobra.Command {
 	cmd := a.onFailure(&cobra.Command{
 		Use:   "shrink ID",
 		Short: "Go on shrinking a failure's reproducer",
-		Long:  "Shrink goes on from the best reproducer so far, which it replaces. An interrupt keeps the best that it has found.",
+		Long:  "Shrink goes on from the best reproducer so far, which it replaces unless you have edited it. An interrupt keeps the best that it has found.",
 	}, func(ctx context.Context, record corpus.Record, binary *build.Binary, workers int) error {
 		if budget < 0 {
 			return fmt.Errorf("bad --budget %d: it is a number of runs", budget)
@@ -127,7 +127,7 @@ func (a *app) explainCommand() *cobra.Command {
 		curve, err := explain.Measure(ctx, explain.Problem{
 			Request: request, Pool: workerPool, Runs: runs,
 			Fails: func(r wire.Result) bool {
-				return slices.ContainsFunc(r.Failures, func(f wire.Failure) bool { return binary.Code().ID(record.Test, f) == record.ID })
+				return slices.ContainsFunc(r.Failures, func(f wire.Failure) bool { return binary.Code().Has(record.Test, record.ID, f) })
 			},
 			Progress: func(samples int) { a.bar.Status(fmt.Sprintf("measuring point %d of the run", samples+1)) },
 		})

@@ -16,7 +16,7 @@ func TestLockOrderShrinksToItsPreemption(t *testing.T) {
 	}
 	m.explore(exitFailure, "replay", f.Reproducer).has("deadlock")
 	m.write("none.repro", text[:strings.Index(text, "\nswitch ")])
-	m.explore(exitFailure, "replay", "none.repro").has("under fresh noise", "not under its own")
+	m.explore(exitFailure, "replay", "none.repro").has("runs of its steps", "not in its own")
 }
 
 func TestKeptReproducerOutlivesItsBug(t *testing.T) {
@@ -36,10 +36,10 @@ func TestKeptReproducerOutlivesItsBug(t *testing.T) {
 	m.run(0, "go", "test", "-run", "TestHandle")
 
 	m.write("bug_test.go", strings.Replace(source, "fixed = false", "fixed = true", 1))
-	m.explore(0, "replay", kept).has("fails in 0 of 20; it failed in 40 of 40 when recorded")
+	m.explore(0, "replay", kept).has("fails in 0 of 21", "the bug is gone", "it failed in 40 of 40 when recorded")
 
 	m.write("bug_test.go", strings.Replace(source, "w.Repeat(2", "w.Repeat(1", 1))
-	m.explore(0, "replay", kept).has("inconclusive", "never used: steps")
+	m.explore(exitCouldNotRun, "replay", kept).has("inconclusive", "never reached the action")
 
 	m.write("bug_test.go", strings.Replace(source, `"close":`, `"shut":`, 1))
 	m.explore(exitCouldNotRun, "--run", "TestHandle", "--seeds", "0..5").has(`"close"`, filepath.Base(kept))
@@ -53,9 +53,9 @@ func TestMistypedReproducerIsNoFix(t *testing.T) {
 	}
 	const crash = "\n1s fault crash a for 1s\ndamage a cut "
 	replay(exitFailure, "0s do write size=3"+crash+"/f").has("the write is there")
-	replay(exitOK, "0s do write size=3"+crash+"/tmp").has("it failed in 9 of 9 when recorded")
-	replay(exitOK, "0s do write size=3"+crash+"/g").has("inconclusive", `"/g"`)
-	replay(exitOK, "0s do write sise=3"+crash+"/f").has("inconclusive", `"sise" of line 5`)
+	replay(exitFailure, "0s do write size=3"+crash+"/tmp").has("the bug is still there")
+	replay(exitCouldNotRun, "0s do write size=3"+crash+"/g").has("inconclusive", `"/g"`)
+	replay(exitCouldNotRun, "0s do write sise=3"+crash+"/f").has("inconclusive", `"sise" of line 5`)
 	replay(exitCouldNotRun, "0s do wrote").has("line 5", `"wrote"`)
 	replay(exitCouldNotRun, "\n1s fault crush a").has("line 6", `"crush"`)
 	replay(exitCouldNotRun, "\n\n1s fault crash b").has("line 7", `"b"`)

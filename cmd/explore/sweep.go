@@ -14,6 +14,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/plan"
+	"github.com/seedsweep/seedsweep/explorer/pool"
 	"github.com/seedsweep/seedsweep/explorer/report"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -22,7 +23,8 @@ import (
 type sweepFlags struct {
 	runFlags
 	reportFlags
-	seeds, run, profile string
+	seeds, run, skip, profile string
+	selected, skipped         *plan.Pattern
 	// seedsGiven tells --seeds from its default.
 	seedsGiven bool
 	epoch      uint64
@@ -37,7 +39,7 @@ func (a *app) sweepCommand() *cobra.Command {
 		Long: `Explore runs the packages' tests (default ./...) in a deterministic simulation, once for each seed.
 Each distinct failure comes back with a recipe that replays it and a shrunk reproducer.
 
-Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test really ran, 130 interrupted.`,
+Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged, 130 interrupted.`,
 		Example: `  explore --seeds 0..100_000
   explore --run TestFailover --stall 100ms ./kv
   explore --for 2h --epoch 412 --shard 2/8 --html report.html
@@ -52,6 +54,7 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test reall
 	flags.SortFlags = false
 	flags.StringVar(&f.seeds, "seeds", "0..1000", "`seeds` to run: A..B leaves B out; also A..=B, 7 and 1,5,9")
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
+	flags.StringVar(&f.skip, "skip", "", "`regexp` of tests to leave out, as for go test")
 	flags.Func("for", "`duration` after which to end, shared among the tests; without --seeds, the only bound", func(text string) (err error) {
 		f.options.For, err = positive(parseDuration)(strings.ToLower(strings.TrimSpace(text)))
 		return err
@@ -81,34 +84,49 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 could not run or no test reall
 }
 
 // parse checks all that can be checked before anything is built.
-func (f *sweepFlags) parse() (pattern *plan.Pattern, err error) {
+func (f *sweepFlags) parse() (err error) {
 	if f.options.Seeds, err = sweep.ParseSeeds(f.seeds); err != nil {
-		return nil, err
+		return err
 	}
 	if f.options.For > 0 && !f.seedsGiven {
 		f.options.Seeds = sweep.EndlessSeeds()
 	}
 	if f.options.Seeds, err = f.options.Seeds.Epoch(f.epoch); err != nil {
-		return nil, err
+		return err
 	}
 	if shard := f.options.Shard; float64(shard.Of) > f.options.Seeds.Count() {
-		return nil, fmt.Errorf("bad --shard %v: there are fewer seeds than shards", shard)
+		return fmt.Errorf("bad --shard %v: there are fewer seeds than shards", shard)
 	}
 	if err := checkWorkers(f.options.Workers); err != nil {
-		return nil, err
+		return err
 	}
 	if err := cmp.Or(f.check(), checkOutput("coverprofile", f.profile)); err != nil {
-		return nil, err
+		return err
 	}
 	if f.profile != "" {
 		if f.options.Profile = new(sweep.Profile); f.adjust(wire.Settings{}).Race {
-			return nil, errors.New("--coverprofile and --race do not go together: its counters would be races or scheduling points")
+			return errors.New("--coverprofile and --race do not go together: its counters would be races or scheduling points")
 		}
 	}
-	if strings.TrimSpace(f.run) == "" {
+	if f.selected, err = parsePattern("run", f.run); err != nil {
+		return err
+	}
+	if f.skipped, err = parsePattern("skip", f.skip); f.skipped != nil && f.skipped.NamesSubtests() {
+		f.env = pool.AddTestFlag(f.env, "-test.skip="+f.skipped.String()) // for the tests that are swept whole
+	}
+	return err
+}
+
+// parsePattern returns nil for a flag that was left empty.
+func parsePattern(flag, text string) (*plan.Pattern, error) {
+	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	return plan.ParsePattern(f.run)
+	pattern, err := plan.ParsePattern(text)
+	if err != nil {
+		return nil, fmt.Errorf("bad --%s %w", flag, err)
+	}
+	return pattern, nil
 }
 
 func orAllPackages(packages []string) []string {
@@ -119,8 +137,7 @@ func orAllPackages(packages []string) []string {
 }
 
 func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error {
-	pattern, err := f.parse()
-	if err != nil {
+	if err := f.parse(); err != nil {
 		return err
 	}
 	f.redirect(a)
@@ -132,7 +149,7 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 		}
 	}
 	p, err := plan.Make(ctx, plan.Query{
-		Packages: orAllPackages(packages), Run: pattern, Settings: f.adjust(wire.DefaultSettings()),
+		Packages: orAllPackages(packages), Run: f.selected, Skip: f.skipped, For: f.options.For, Settings: f.adjust(wire.DefaultSettings()),
 		Env: f.env, Tags: f.tags, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
 	})
 	if err != nil {
@@ -146,7 +163,7 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 
 	o := f.options
 	o.Env, o.Store, o.Log, o.Progress = f.env, new(a.store()), a.log, a.bar.Progress
-	o.AllowKnown = f.allowKnown
+	o.AllowKnown, o.Planned = f.allowKnown, p.Took
 	o.Tell = func(text string) {
 		a.bar.Clear()
 		complain(errors.New(text))

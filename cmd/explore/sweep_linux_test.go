@@ -15,11 +15,11 @@ import (
 func TestStatuses(t *testing.T) {
 	m := plainModule(t)
 	m.untouched()
-	report, out := m.sweep(exitOK, "--seeds", "0..20", "--verify", "./healthy", "./notests")
+	report, out := m.sweep(exitCouldNotRun, "--seeds", "0..20", "--verify", "./healthy", "./notests")
 	equal(t, "statuses", report.statuses(), "TestSleep passed, TestHostIsHidden passed, TestSkipped skipped, TestRefused unsupported")
 	equal(t, "runs", report.Runs, 80)
 	equal(t, "simulated minutes", int(report.Tests[0].Seconds/60), 20)
-	out.has("not today", "inotify_init1").lacks("\x1b")
+	out.has("not today", "inotify_init1", "function not implemented", "--skip").lacks("\x1b")
 
 	m.explore(exitCouldNotRun, "--seeds", "0..5", "--run", "Skipped|Refused", "./healthy").has("no test really ran")
 	m.explore(exitCouldNotRun, "--seeds", "0..5", "./healthy", "./noboot").has("DATABASE is not set", "TestSleep")
@@ -86,6 +86,7 @@ func TestCostlyFailuresEndTheSweepOfTheirTest(t *testing.T) {
 		{"hang", "Hang", "--hang", "100ms", 3},
 		{"livelock", "Livelock", "--max-steps", "5_000", 3},
 		{"timeout", "Timeout", "--timeout", "1 M", 25},
+		{"timeout", "StuckBehind", "--max-work", "1_000_000", 3},
 		{"panic", "Overflow", "--stall", "0", 25},
 		{"memory", "Memory", "--memory", "32 MB", 25},
 	} {
@@ -132,7 +133,7 @@ func TestCgoIsBuiltOnlyWhereNeededAndSaysSo(t *testing.T) {
 	m.write("c/c.go", "package c\n\n// int two(void) { return 2; }\nimport \"C\"\n\nfunc Two() int { return int(C.two()) }\n")
 	m.write("c/c_test.go", "package c\n\nimport \"testing\"\n\nfunc TestTwo(t *testing.T) {\n\tif Two() != 2 {\n\t\tt.Fail()\n\t}\n}\n")
 	m.explore(exitOK, "--seeds", "0..3", "./c").has("C code is not simulated")
-	m.explore(exitOK, "--seeds", "0..3", "./healthy").lacks("cgo")
+	m.explore(exitOK, "--seeds", "0..3", "--skip", "Refused", "./healthy").lacks("cgo")
 }
 
 func TestInterruptKeepsWhatWasFound(t *testing.T) {
@@ -168,6 +169,8 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	m.untouched()
 	for args, want := range map[string]string{
 		"--seeds 9..3":                    "backward",
+		"--seeds 0..1,000,000":            "1_000_000",
+		"--skip (":                        "bad --skip",
 		"--seeds many":                    "whole number",
 		"--workers -1":                    "--workers",
 		"--stall -1s":                     "--stall",

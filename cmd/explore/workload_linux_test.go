@@ -38,7 +38,7 @@ func TestWorkloadIsShrunk(t *testing.T) {
 	m.explore(exitFailure, "replay", f.Reproducer).has(f.ID)
 
 	m.write("edited.repro", strings.Replace(m.read(f.Reproducer), "do close", "do idle", 1))
-	m.explore(exitOK, "replay", "edited.repro").has("did not occur")
+	m.explore(exitFailure, "replay", "edited.repro").has("fails in 0 of", "the bug is still there")
 	m.write("edited.repro", strings.Replace(m.read(f.Reproducer), "do close", "do vanished", 1))
 	m.explore(exitCouldNotRun, "replay", "edited.repro").has("vanished")
 }

@@ -2,12 +2,10 @@
 package minimize
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math/bits"
 	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
@@ -49,6 +47,7 @@ type Problem struct {
 // corpus.Reproducer.
 type Result struct {
 	Script []wire.Step
+	Starts []wire.Start
 	Noise  wire.Recipe
 	// Seeded tells that no script could be had, so that Noise must draw the steps too.
 	Seeded bool
@@ -70,8 +69,8 @@ var ErrPasses = errors.New("the run to shrink does not fail the same way again")
 // its work. With an error, such as the context's, it still returns the best reproducer so far.
 func Shrink(ctx context.Context, p Problem) (Result, error) {
 	p.Request.Runs, p.Request.Record, p.Request.Trace = 1, true, false
-	steps := CountSteps(p.Request.Script)
-	best := Result{Plain: p.Request.Plain, Exceptions: p.Request.Exceptions, Script: p.Request.Script, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
+	steps := corpus.CountSteps(p.Request.Script)
+	best := Result{Plain: p.Request.Plain, Exceptions: p.Request.Exceptions, Script: p.Request.Script, Starts: p.Request.Starts, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
 	results, err := p.Run(ctx, []wire.Request{p.Request})
 	if err != nil {
 		return best, err
@@ -84,7 +83,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	script := p.Request.Script
 	if !p.Request.Scripted {
 		script = recorded.Script
-		best.StepsBefore, best.Steps = CountSteps(script), CountSteps(script)
+		best.StepsBefore, best.Steps = corpus.CountSteps(script), corpus.CountSteps(script)
 		if recorded.Truncated || len(script) > maxLines {
 			return best, nil
 		}
@@ -94,6 +93,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		}
 	}
 
+	starts := p.rememberStarts()
 	// Noise zero is the request's own, plain or not. Fresh noise is whole.
 	requestOf := func(trial shrink.Trial) wire.Request {
 		request := p.Request
@@ -111,17 +111,26 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	if shrunk.Runs > 0 {
 		request := requestOf(shrunk.Trial)
 		best.Script, best.Noise, best.Seeded, best.Plain, best.Exceptions = request.Script, request.Recipe, false, request.Plain, request.Exceptions
-		best.Steps, best.Rate = CountSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
+		best.Steps, best.Rate = corpus.CountSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
 	}
 	for _, part := range []wire.Plainness{wire.PlainDelays, wire.PlainSchedule} {
 		if err == nil && best.Plain&part == 0 && !p.NoShrink && !costly(p.Kind) {
 			err = p.makePlain(ctx, &best, part)
 		}
 	}
+	if len(best.Starts) == 0 {
+		best.Starts = starts.of(best.request(p.Request))
+	}
 	if errors.Is(err, errTooCostly) {
 		err = nil
 	}
 	return best, err
+}
+
+// request returns the request that runs the result.
+func (r Result) request(base wire.Request) wire.Request {
+	base.Scripted, base.Script, base.Recipe, base.Plain, base.Exceptions = true, r.Script, r.Noise, r.Plain, r.Exceptions
+	return base
 }
 
 func (p Problem) fails(r wire.Result) bool { return r.Error == "" && p.Same(r) }
@@ -182,27 +191,8 @@ func (p Problem) noise(n shrink.Noise) wire.Recipe {
 
 func (p Problem) progress(script []wire.Step, runs int) {
 	if p.Progress != nil {
-		p.Progress(CountSteps(script), 1+runs)
+		p.Progress(corpus.CountSteps(script), 1+runs)
 	}
-}
-
-// CountSteps counts the actions and faults of a script.
-func CountSteps(script []wire.Step) (n int) {
-	for _, step := range script {
-		if step.Kind == wire.Action || step.Kind == wire.Fault {
-			n++
-		}
-	}
-	return n
-}
-
-// Compare orders results from the best: fewest steps, then fewest lines, then the plainest.
-func Compare(a, b Result) int {
-	noisy := func(r Result) int { return 2 - bits.OnesCount8(uint8(r.Plain)) }
-	if a.Seeded != b.Seeded { // a script is better than none
-		return len(b.Script) - len(a.Script)
-	}
-	return cmp.Or(a.Steps-b.Steps, len(a.Script)-len(b.Script), noisy(a)-noisy(b), len(a.Exceptions)-len(b.Exceptions))
 }
 
 // Includes tells whether r has every action and fault that other has, as often, and the same kinds of

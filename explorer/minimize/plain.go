@@ -33,8 +33,7 @@ func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainnes
 	if budget < 4 {
 		return nil
 	}
-	base := p.Request
-	base.Scripted, base.Script, base.Recipe, base.Plain, base.Exceptions = true, best.Script, best.Noise, best.Plain, best.Exceptions
+	base := best.request(p.Request)
 	with := func(noise wire.Recipe, exceptions []wire.Step) wire.Request {
 		request := base
 		request.Recipe, request.Plain, request.Exceptions = noise, base.Plain|part, slices.Concat(base.Exceptions, exceptions)

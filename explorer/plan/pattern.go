@@ -15,7 +15,7 @@ type Pattern struct {
 	alternatives [][]*regexp.Regexp
 }
 
-// ParsePattern reads the value of --run.
+// ParsePattern reads the value of --run or --skip.
 func ParsePattern(text string) (*Pattern, error) {
 	p := &Pattern{text: strings.TrimSpace(text)}
 	// Package testing turns the spaces of a subtest's name into underscores.
@@ -30,7 +30,7 @@ func ParsePattern(text string) (*Pattern, error) {
 		for _, level := range splitOutsideGroups(strings.TrimRight(alternative, "/"), '/') {
 			re, err := regexp.Compile(level)
 			if err != nil {
-				return nil, fmt.Errorf("bad --run %q: %w", text, err)
+				return nil, fmt.Errorf("%q: %w", text, err)
 			}
 			levels = append(levels, re)
 		}
@@ -43,6 +43,11 @@ func ParsePattern(text string) (*Pattern, error) {
 func Quote(name string) string { return regexp.QuoteMeta(name) }
 
 func (p *Pattern) String() string { return p.text }
+
+// NamesSubtests tells whether the pattern has more than one level anywhere.
+func (p *Pattern) NamesSubtests() bool {
+	return slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool { return len(levels) > 1 })
+}
 
 // Spells tells whether the pattern is the test's very name, rather than something that matches it.
 func (p *Pattern) Spells(name string) bool { return p.text == name || p.text == Quote(name) }

@@ -9,9 +9,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/pool"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -22,7 +24,13 @@ type Query struct {
 	// Packages holds patterns, as the go command takes them in the working directory.
 	Packages []string
 	// Run selects tests. If it is nil, they are the packages' workloads, or every test if there is none.
-	Run       *Pattern
+	Run *Pattern
+	// Skip, if not nil, leaves tests out.
+	Skip *Pattern
+	// IgnoreKept leaves kept reproducers out of the plan.
+	IgnoreKept bool
+	// For, if not zero, bounds the time that finding the tests may take, apart from building them.
+	For       time.Duration
 	Settings  wire.Settings
 	Env, Tags []string
 	Workers   int
@@ -41,14 +49,22 @@ type Target struct {
 	Expect   []string
 	// Settings are the query's, but with no stall for a workload that steps the world by hand.
 	Settings wire.Settings
+	// Inner names the workloads in its subtests, which are swept under their own names.
+	Inner []string
+	// Kept holds the reproducers to retry, and Known those of the test that have an id and a known line.
+	Kept, Known []corpus.Saved
+	// KeptOnly is set if the test is there only for Kept, and gets no seeds.
+	KeptOnly bool
 }
 
 // A Plan is the tests that a query selects.
 type Plan struct {
 	// Targets is in order of package, and then of the source.
 	Targets []Target
-	// Errors has one entry for each package that was built but whose tests could not be started.
+	// Errors has an entry for each package whose tests could not be started, and each kept reproducer that cannot run.
 	Errors []error
+	// Took is the time that went on finding the tests, apart from building them.
+	Took time.Duration
 
 	binaries []*build.Binary
 }
@@ -74,7 +90,7 @@ func Make(ctx context.Context, q Query) (_ *Plan, err error) {
 	var first, rest []*build.Package
 	for _, p := range packages {
 		switch {
-		case !p.Unreadable && !slices.ContainsFunc(p.Tests, func(t build.TestFunc) bool { return q.Run.enters(t.Name) }):
+		case !p.Unreadable && !slices.ContainsFunc(p.Tests, func(t build.TestFunc) bool { return q.enters(t.Name) }):
 		case q.Run != nil || p.UsesExplorer || p.Unreadable:
 			first = append(first, p)
 		default:
@@ -95,6 +111,11 @@ func Make(ctx context.Context, q Query) (_ *Plan, err error) {
 	} else if err := plan.add(ctx, q, toolchain, rest); err != nil {
 		return nil, err
 	}
+	for _, pkg := range packages {
+		if err := plan.addKept(ctx, q, toolchain, pkg); err != nil {
+			return nil, err
+		}
+	}
 	if len(plan.Targets) == 0 {
 		return nil, plan.whyEmpty(q, packages)
 	}
@@ -103,6 +124,12 @@ func Make(ctx context.Context, q Query) (_ *Plan, err error) {
 	})
 	return plan, nil
 }
+
+// skips tells whether Skip leaves out a test, with all of its subtests.
+func (q Query) skips(test string) bool { return q.Skip != nil && q.Skip.selects(test) }
+
+// enters tells whether some part of a test may be wanted.
+func (q Query) enters(test string) bool { return q.Run.enters(test) && !q.skips(test) }
 
 func (q Query) status(text string) {
 	if q.Status != nil {
@@ -122,7 +149,7 @@ func (p *Plan) add(ctx context.Context, q Query, toolchain *build.Toolchain, pac
 	}
 	for _, binary := range binaries {
 		q.status("looking for tests in " + binary.Package.Path)
-		targets, err := targetsOf(ctx, q, binary)
+		targets, err := p.findInTime(ctx, q, binary)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -132,6 +159,18 @@ func (p *Plan) add(ctx context.Context, q Query, toolchain *build.Toolchain, pac
 		p.Targets = append(p.Targets, targets...)
 	}
 	return nil
+}
+
+func (p *Plan) findInTime(ctx context.Context, q Query, binary *build.Binary) ([]Target, error) {
+	start := time.Now()
+	defer func() { p.Took += time.Since(start) }()
+	if q.For > 0 {
+		const grace = 2 * time.Second
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, q.For+grace-p.Took, errors.New("--for ran out before its first run had ended"))
+		defer cancel()
+	}
+	return targetsOf(ctx, q, binary)
 }
 
 // compile returns the binaries that could be built, and the error of the first package that could not.
@@ -158,6 +197,8 @@ func (p *Plan) whyEmpty(q Query, packages []*build.Package) error {
 	switch {
 	case len(p.Errors) > 0:
 		return errors.Join(p.Errors...)
+	case q.Skip != nil:
+		return fmt.Errorf("no test in %s is left by --run and --skip", where)
 	case q.Run == nil:
 		return fmt.Errorf("there is no test in %s", where)
 	}

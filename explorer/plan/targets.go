@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/cause"
 	"github.com/seedsweep/seedsweep/explorer/pool"
@@ -36,7 +37,7 @@ func targetsOf(ctx context.Context, q Query, binary *build.Binary) ([]Target, er
 	}
 	found := make([][]Target, len(tests))
 	err = pool.Each(ctx, f.pool.Size(), len(tests), func(ctx context.Context, i int) (err error) {
-		if q.Run.enters(tests[i]) {
+		if q.enters(tests[i]) {
 			found[i], err = f.targetsIn(ctx, tests[i])
 		}
 		return err
@@ -47,11 +48,23 @@ func targetsOf(ctx context.Context, q Query, binary *build.Binary) ([]Target, er
 	return slices.Concat(found...), nil
 }
 
-// Workload returns the target for a test of the binary that is known to call explorer.Test.
-func Workload(ctx context.Context, q Query, binary *build.Binary, w wire.Workload) (Target, error) {
+// Workload returns the plan for a test of the binary that is known to call explorer.Test: that test first, and
+// then any other builds of it that its kept reproducers need.
+func Workload(ctx context.Context, q Query, binary *build.Binary, w wire.Workload) (*Plan, error) {
 	f := newFinder(q, binary)
 	defer f.pool.Close()
-	return f.workload(ctx, w)
+	all, err := f.discover(ctx, w.Test)
+	if err != nil {
+		return nil, err
+	}
+	target, err := f.workload(ctx, w, all)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Targets: []Target{target}}
+	kept, _ := corpus.ReadKept(binary.Package.Dir) // Unclaimed reports the damaged ones
+	kept = slices.DeleteFunc(kept, func(k corpus.Saved) bool { return k.Test != w.Test })
+	return plan, plan.place(ctx, q, binary, kept)
 }
 
 // request asks for seed 0 with no stalls.
@@ -69,10 +82,10 @@ func (f finder) targetsIn(ctx context.Context, test string) ([]Target, error) {
 	}
 	var targets []Target
 	for _, w := range workloads {
-		if !f.Run.enters(w.Test) {
+		if !f.enters(w.Test) {
 			continue
 		}
-		target, err := f.workload(ctx, w)
+		target, err := f.workload(ctx, w, workloads)
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +94,8 @@ func (f finder) targetsIn(ctx context.Context, test string) ([]Target, error) {
 	switch {
 	case len(targets) > 0:
 		return targets, nil
+	case f.Run.selects(test) && len(workloads) > 0: // --skip has left them all out
+		return nil, nil
 	case f.Run.selects(test):
 		return []Target{{Binary: f.binary, Test: test, Settings: f.Settings}}, nil
 	}
@@ -106,8 +121,13 @@ func (f finder) discover(ctx context.Context, test string) ([]wire.Workload, err
 	return slices.CompactFunc(result.Workloads, func(a, b wire.Workload) bool { return a.Test == b.Test }), nil
 }
 
-func (f finder) workload(ctx context.Context, w wire.Workload) (Target, error) {
+func (f finder) workload(ctx context.Context, w wire.Workload, all []wire.Workload) (Target, error) {
 	target := Target{Binary: f.binary, Test: w.Test, Workload: true, Expect: w.Expect, Settings: f.Settings}
+	for _, other := range all {
+		if strings.HasPrefix(other.Test, w.Test+"/") {
+			target.Inner = append(target.Inner, other.Test)
+		}
+	}
 	if f.Settings.Stall == 0 {
 		return target, nil
 	}
@@ -148,7 +168,7 @@ func (f finder) subtests(ctx context.Context, test string) (targets []Target, _ 
 	slices.Sort(names) // a test before its subtests
 	for _, name := range slices.Compact(names) {
 		covered := slices.ContainsFunc(targets, func(t Target) bool { return strings.HasPrefix(name, t.Test+"/") })
-		if f.Run.selects(name) && !covered {
+		if f.Run.selects(name) && !f.skips(name) && !covered {
 			targets = append(targets, Target{Binary: f.binary, Test: name, Settings: f.Settings})
 		}
 	}

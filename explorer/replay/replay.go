@@ -59,6 +59,8 @@ type Outcome struct {
 	Remarks []string
 	// Stopped has every goroutine, if the run was stopped at an event.
 	Stopped *wire.Failure
+	// Inconclusive tells that the run passed, but that the bug which it was to show may still be there.
+	Inconclusive bool
 }
 
 // Record replays the run in which a sweep met a failure.
@@ -90,16 +92,17 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 	// The recipe is lost to the change, but the reproducer may outlive it.
 	reproducer, err := o.Store.Reproducer(r)
 	if errors.Is(err, fs.ErrNotExist) {
-		return outcome, nil
-	} else if err != nil {
+		reproducer, err = r.AsReproducer(), nil
+	}
+	if err != nil {
 		return Outcome{}, err
 	}
-	retried, fails, err := retry(ctx, binary, reproducer, o)
+	retried, fails, err := retry(ctx, binary, withRateOf(r, reproducer), o)
 	if fails {
 		retried.Remarks = append(outcome.Remarks, retried.Remarks...)
 		return retried, err
 	}
-	outcome.Remarks = append(outcome.Remarks, retried.Remarks...)
+	outcome.Remarks, outcome.Inconclusive = append(outcome.Remarks, retried.Remarks...), retried.Inconclusive
 	return outcome, withChanges(err, r.Build, binary.Build)
 }
 
@@ -117,11 +120,27 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 		return Outcome{}, err
 	}
 	defer binary.Close()
-	outcome, _, err := retry(ctx, binary, r, o)
+	outcome, _, err := retry(ctx, binary, withRateOf(record, r), o)
 	if known {
 		outcome.Remarks = append(changes(record.Build, binary.Build), outcome.Remarks...)
 	}
 	return outcome, err
+}
+
+// withRateOf returns the reproducer with its record's rate, if it has none of its own.
+func withRateOf(record corpus.Record, r *corpus.Reproducer) *corpus.Reproducer {
+	if r.Found.Runs == 0 {
+		r.Found = corpus.Rate{Failed: record.Count, Runs: record.Runs}
+	}
+	return r
+}
+
+// knownIn returns a test of whether a known line in the binary's package excuses a failure of the test.
+func knownIn(binary *build.Binary, test string) func(wire.Failure) bool {
+	kept, _ := corpus.ReadKept(binary.Package.Dir) // a sweep reports the damaged ones
+	return func(f wire.Failure) bool {
+		return slices.ContainsFunc(kept, func(k corpus.Saved) bool { return k.Known != "" && k.Test == test && binary.Code().Has(test, k.ID, f) })
+	}
 }
 
 // retry replays a run of the reproducer that has its failure, if there is one, and tells whether there was.
@@ -137,25 +156,27 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 	o.Status("trying the reproducer")
 	workers := pool.New(binary, env, runtime.GOMAXPROCS(0))
 	defer workers.Close()
-	trial, err := sweep.Retry(ctx, workers, r, request.Settings)
+	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
+	inspects := o.Debug || o.StopAt > 0
+	trial, err := sweep.Retry{Pool: workers, Reproducer: r, Settings: request.Settings, Known: knownIn(binary, r.Test), StepsOnly: inspects}.Run(ctx)
 	if err != nil {
 		return Outcome{}, false, err
 	}
 	outcome, err := run(ctx, binary, trial.Request, env, o)
-	switch {
-	case trial.Exact || trial.Result.Skipped:
-	case trial.Fails():
-		outcome.Remarks = []string{fmt.Sprintf("The reproducer %v, such as the one above, though not under its own.", trial)}
-	default:
-		outcome.Remarks = []string{fmt.Sprintf("The reproducer's failure did not occur. Under fresh noise: %v.", trial)}
+	if trial.Verdict != sweep.StillFails || !trial.Exact {
+		outcome.Remarks = []string{"The reproducer " + trial.Text + "."}
 	}
+	if !trial.Exact {
+		outcome.Remarks[0] += " That run is the one above."
+	}
+	outcome.Inconclusive = trial.Verdict == sweep.Undecided && !inspects
 	return outcome, trial.Fails(), err
 }
 
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
 func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
 	settings := o.Adjust(wire.DefaultSettings())
-	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status})
+	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
 	if err != nil {
 		return Outcome{}, err
 	}

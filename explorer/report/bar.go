@@ -82,7 +82,9 @@ func (b *Bar) Progress(p sweep.Progress) {
 	if b.began.IsZero() {
 		b.began, b.first = now, p
 	}
-	if b.width == nil && min(now.Sub(b.began), now.Sub(b.drawn)) < lineEvery || now.Sub(b.drawn) < redrawEvery && p.Activity == b.activity {
+	// A log hears of a long run once it counts as a slow step, and then as often as of anything.
+	newlySlow := p.Waiting >= slowStep && b.activity != p.Activity
+	if b.width == nil && min(now.Sub(b.began), now.Sub(b.drawn)) < lineEvery && !newlySlow || now.Sub(b.drawn) < redrawEvery && p.Activity == b.activity {
 		return
 	}
 	b.drawn, b.activity = now, p.Activity
@@ -95,6 +97,9 @@ func (b *Bar) Progress(p sweep.Progress) {
 	}
 	if elapsed := now.Sub(b.began).Seconds(); p.Activity != "" {
 		line += "  " + p.Activity
+		if p.Waiting > 0 {
+			line += ": " + p.Waiting.Round(time.Second).String()
+		}
 	} else if elapsed >= 1 {
 		line += fmt.Sprintf("  %.0f/s", float64(p.Runs-b.first.Runs)/elapsed)
 		if done := p.Fraction - b.first.Fraction; done > 1e-6 {

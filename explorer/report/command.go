@@ -57,6 +57,7 @@ func settingFlags(s wire.Settings) (flags []string) {
 	}{
 		{"stall", s.Stall, defaults.Stall},
 		{"max-steps", s.MaxSteps, defaults.MaxSteps},
+		{"max-work", s.MaxWork, defaults.MaxWork},
 		{"timeout", s.Timeout, defaults.Timeout},
 		{"hang", s.Hang, defaults.Hang},
 		{"memory", Size(s.Memory), Size(defaults.Memory)},

@@ -174,8 +174,8 @@ func (p Printer) reproducer(f *sweep.Failure) {
 	}
 	printf(p.Out, "%sreproducer (%s): %s\n", indent, summary, f.ReproducerPath)
 	block(p.Out, indent+"  ", firstLines(r.Steps(), maxScriptLines))
-	for n, variant := range f.Variants {
-		printf(p.Out, "%sanother way to the same failure: %s\n", indent, corpus.Store{Dir: p.Corpus}.VariantPath(f.Record, n))
+	for _, variant := range f.Variants {
+		printf(p.Out, "%sanother way to the same failure: %s\n", indent, variant.Path)
 		block(p.Out, indent+"  ", firstLines(variant.Steps(), maxScriptLines))
 	}
 }

@@ -43,6 +43,8 @@ type jsonTest struct {
 	Goals            []jsonGoal       `json:"goals"`
 	Refused          []string         `json:"refused,omitempty"`
 	Notes            []string         `json:"notes,omitempty"`
+	Unstruck         []string         `json:"unused_faults,omitempty"`
+	Doubts           []string         `json:"doubts,omitempty"`
 	Errors           []string         `json:"errors,omitempty"`
 	Kept             []jsonKept       `json:"kept,omitempty"`
 	Failures         []jsonFailure    `json:"failures"`
@@ -99,8 +101,8 @@ func (p Printer) jsonTest(t *sweep.Test) jsonTest {
 		Runs: t.Runs, Failed: t.Failed, Guided: t.Guided, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
 		SimulatedSeconds: t.Simulated.Seconds(), Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
-		Kept:   each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),
-		Errors: t.Errors, Failures: each(t.Failures, p.jsonFailure),
+		Kept:     each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),
+		Unstruck: t.Unstruck, Doubts: t.Doubts, Errors: t.Errors, Failures: each(t.Failures, p.jsonFailure),
 	}
 }
 
@@ -114,8 +116,8 @@ func toJSONGoal(g *sweep.Goal) jsonGoal {
 
 func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
 	var variants []string
-	for n := range f.Variants {
-		variants = append(variants, corpus.Store{Dir: p.Corpus}.VariantPath(f.Record, n))
+	for _, variant := range f.Variants {
+		variants = append(variants, variant.Path)
 	}
 	return jsonFailure{
 		ID: f.ID, Kind: f.Kind, Message: f.Message, Expected: f.Expected,

@@ -71,9 +71,11 @@ func (p Printer) JUnit(s sweep.Summary) ([]byte, error) {
 		switch detail := (&junitDetail{Message: outcome, Text: text}); {
 		case t.Unexpected():
 			c.Failure, detail.Message = detail, outcome+": "+title(firstUnexpected(t))
-		case len(t.Errors) > 0:
+		case t.Fails():
+			c.Failure = detail
+		case t.Unjudged():
 			c.Error = detail
-		case t.Status == sweep.Skipped || t.Status == sweep.Unsupported:
+		case t.Status == sweep.Skipped:
 			c.Skipped = detail
 		default:
 			c.Output = text
@@ -97,7 +99,7 @@ func (p Printer) capture(print func(Printer)) string {
 
 func firstUnexpected(t *sweep.Test) *sweep.Failure {
 	for _, f := range t.Failures {
-		if !f.Expected && !f.Allowed {
+		if f.Fails() {
 			return f
 		}
 	}

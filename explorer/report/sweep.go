@@ -61,9 +61,15 @@ func (p Printer) overview(t *sweep.Test) {
 	}
 	for _, kept := range t.Regressions {
 		if kept.Known != "" && !kept.Fails {
-			kept.Verdict += "; if it is fixed, remove its known line"
+			kept.Verdict += "; to find out whether it is fixed, remove its known line"
 		}
 		detail("kept", kept.Path+" "+kept.Verdict)
+	}
+	for _, name := range t.Unstruck {
+		detail("unused fault", "the workload asks for "+name+" faults, but they had nothing to strike in any run")
+	}
+	for _, doubt := range t.Doubts {
+		detail("not judged", doubt)
 	}
 	for _, note := range t.Notes {
 		detail("note", note)
@@ -78,7 +84,15 @@ func (p Printer) overview(t *sweep.Test) {
 
 func headline(t *sweep.Test) (label, outcome string) {
 	simulated := simulatedTime(t.Simulated.Seconds()) + " simulated"
+	failed := fmt.Sprintf("%d of %s failed", t.Failed, count(t.Runs, "run"))
+	if t.KeptOnly {
+		failed, simulated = "a kept reproducer failed", "and no seeds were swept"
+	}
 	switch {
+	case t.Status == sweep.Passed && t.KeptOnly:
+		return "ok", "its kept reproducers passed, " + simulated
+	case t.Status == sweep.Inconclusive:
+		return "???", "inconclusive: nothing failed, but that proves too little"
 	case t.Status == sweep.Passed:
 		return "ok", fmt.Sprintf("%s passed, %s", count(t.Runs-t.Skipped, "run"), simulated)
 	case t.Status == sweep.Skipped:
@@ -88,9 +102,11 @@ func headline(t *sweep.Test) (label, outcome string) {
 	case t.Status == sweep.Unsupported:
 		return "n/a", "unsupported: every run failed after a call that is not simulated"
 	case t.Unexpected():
-		return "FAIL", fmt.Sprintf("%d of %s failed, %s", t.Failed, count(t.Runs, "run"), simulated)
+		return "FAIL", failed + ", " + simulated
+	case t.Fails():
+		return "FAIL", "faults that it asks for never struck in " + count(t.Runs, "run")
 	}
-	return "known", fmt.Sprintf("%d of %s failed as expected, %s", t.Failed, count(t.Runs, "run"), simulated)
+	return "known", failed + " as expected, " + simulated
 }
 
 // simulatedTime shows about three digits. A sweep's total can be more than a time.Duration holds.
@@ -156,7 +172,7 @@ func totals(tests []*sweep.Test, took time.Duration) string {
 		}
 	}
 	var parts []string
-	for _, status := range []sweep.Status{sweep.Passed, sweep.Failed, sweep.Skipped, sweep.Unsupported} {
+	for _, status := range []sweep.Status{sweep.Passed, sweep.Failed, sweep.Skipped, sweep.Unsupported, sweep.Inconclusive} {
 		if n := statuses[status]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, status))
 		}

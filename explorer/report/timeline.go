@@ -31,6 +31,9 @@ func (p Printer) Replay(o replay.Outcome, switches bool) {
 	for _, note := range o.Result.Notes {
 		printf(p.Out, "note: %s\n", oneLine(note))
 	}
+	for _, text := range o.Result.Unused {
+		printf(p.Out, "not used: %s\n", oneLine(text))
+	}
 	for _, f := range o.Result.Failures {
 		what(p.Out, "FAIL  "+o.Code.ID(o.Request.Test, f)+"  ", o.Code.Focus(f))
 	}

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -9,8 +10,15 @@ import (
 // the next test if nothing failed.
 const seedShare = 0.8
 
+// grace is how long past its share a test may go on, to end the runs that it has begun. The sweep as a whole gets
+// no more than that either.
+const grace = 3 * time.Second
+
+// errOutOfTime is why a test's runs are cut off.
+var errOutOfTime = errors.New("--for has run out")
+
 // A budget is one test's part of Options.For. The zero value has no bounds.
-type budget struct{ seedsEnd, guidedEnd, end time.Time }
+type budget struct{ seedsEnd, guidedEnd, end, cutOff time.Time }
 
 // nextBudget shares the time that is left among the tests that are.
 func (s *sweeper) nextBudget() budget {
@@ -22,6 +30,7 @@ func (s *sweeper) nextBudget() budget {
 	share := (s.For - s.TestBegan) / time.Duration(s.targets-len(s.done))
 	runs := time.Duration(seedShare * float64(share))
 	b := budget{seedsEnd: start.Add(runs), guidedEnd: start.Add(runs), end: start.Add(share)}
+	b.cutOff = s.began.Add(min(max(s.TestBegan+share, time.Since(s.began)), s.For) + grace)
 	if s.Guided > 0 {
 		b.seedsEnd = start.Add(runs / 2)
 	}
@@ -29,6 +38,14 @@ func (s *sweeper) nextBudget() budget {
 }
 
 func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
+
+// running returns the context for all of a test's runs.
+func (b budget) running(ctx context.Context) (context.Context, context.CancelFunc) {
+	if b.end.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadlineCause(ctx, b.cutOff, errOutOfTime)
+}
 
 // shrinking returns the context for shrinking, which keeps the best so far when that ends.
 func (b budget) shrinking(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -34,7 +34,7 @@ type savedJob struct {
 	// Aliases maps ids to positions in Test.Failures.
 	Aliases                         map[string]int
 	Met                             map[string]bool
-	Known                           map[string]string
+	Known, StoredIDs                map[string]string
 	Expect                          []string
 	Hangs, Costly, RefusedAndFailed int
 	Frontier                        corpus.Frontier
@@ -43,8 +43,8 @@ type savedJob struct {
 }
 
 type savedFailure struct {
-	Examples  []wire.Request
-	StallFree bool
+	Examples            []wire.Request
+	StallFree, HasSteps bool
 }
 
 // identity names what is swept and how. Sweeps with one identity give one answer.
@@ -53,8 +53,7 @@ func identity(targets []plan.Target, o Options) string {
 	fmt.Fprintf(hash, "%v %q %v %v %v %v %v %v %v", o.Seeds, o.Env, o.Guided, o.Verify, o.FailFast, o.NoShrink, o.For, o.AllowKnown, o.Profile != nil)
 	for _, t := range targets {
 		fmt.Fprintf(hash, "\n%q %q %s %v", t.Binary.Package.Path, t.Test, t.Binary.Build.Binary, t.Settings)
-		kept, _ := corpus.ReadKept(t.Binary.Package.Dir)
-		for _, k := range kept {
+		for _, k := range t.Kept {
 			fmt.Fprint(hash, k.Format())
 		}
 	}
@@ -75,7 +74,7 @@ func (s *sweeper) resume(targets []plan.Target) {
 	}
 	if !found {
 		var damaged []error
-		s.checkpoint = checkpoint{}
+		s.checkpoint = checkpoint{TestBegan: s.Planned}
 		if s.Before, damaged = historyOf(*s.Store); len(damaged) > 0 {
 			s.tell(errors.Join(damaged...).Error())
 		}
@@ -132,11 +131,11 @@ func (s *sweeper) dropCheckpoint() {
 
 func (j *job) saved() *savedJob {
 	saved := &savedJob{
-		Test: j.test, Aliases: map[string]int{}, Met: j.met, Known: j.known, Expect: j.target.Expect,
+		Test: j.test, Aliases: map[string]int{}, Met: j.met, Known: j.known, StoredIDs: j.storedIDs, Expect: j.target.Expect,
 		Hangs: j.hangs, Costly: j.costly, RefusedAndFailed: j.refusedAndFailed,
 	}
 	for i, f := range j.test.Failures {
-		saved.Failures = append(saved.Failures, savedFailure{f.examples, f.stallFree})
+		saved.Failures = append(saved.Failures, savedFailure{f.examples, f.stallFree, f.hasSteps})
 		for id, same := range j.byID {
 			if same == f {
 				saved.Aliases[id] = i
@@ -156,8 +155,9 @@ func (j *job) restore(saved *savedJob) {
 	j.begun, j.test, j.target.Expect = true, saved.Test, saved.Expect
 	j.hangs, j.costly, j.refusedAndFailed = saved.Hangs, saved.Costly, saved.RefusedAndFailed
 	j.met, j.known, j.test.Faults = orEmpty(saved.Met), orEmpty(saved.Known), orEmpty(j.test.Faults)
+	j.storedIDs = orEmpty(saved.StoredIDs)
 	for i, f := range saved.Failures {
-		j.test.Failures[i].examples, j.test.Failures[i].stallFree = f.Examples, f.StallFree
+		j.test.Failures[i].examples, j.test.Failures[i].stallFree, j.test.Failures[i].hasSteps = f.Examples, f.StallFree, f.HasSteps
 	}
 	for id, i := range saved.Aliases {
 		j.byID[id] = j.test.Failures[i]

@@ -38,6 +38,9 @@ func (j *job) takeRun(ctx context.Context, try guide.Try, result wire.Result, re
 	var causes []*Failure
 	for _, failure := range result.Failures {
 		f, err := j.causeOf(ctx, request, j.Env, result, failure)
+		if errors.Is(err, errOutOfTime) {
+			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("recipe %s failed, but --for ran out before that was confirmed", corpus.FormatRecipe(request.Recipe)))
+		}
 		if err != nil {
 			return err
 		}
@@ -64,11 +67,14 @@ func (j *job) takeRun(ctx context.Context, try guide.Try, result wire.Result, re
 			if !j.dirty { // or a resumed sweep would take its own failure for an old one
 				j.saveCheckpoint(nil)
 			}
-			_ = f.save(j.Store)
+			_ = f.save(j.Store, nil)
 		}
 	}
 	if len(causes) > 0 {
 		j.Before.mark(j.test, j.AllowKnown)
+	}
+	if slices.ContainsFunc(causes, (*Failure).Fails) {
+		j.addCost(result)
 	}
 	if j.FailFast && len(causes) > 0 && j.test.Unexpected() && !j.looksUnsupported() {
 		j.over = true
@@ -88,7 +94,10 @@ func (j *job) expect(result wire.Result) {
 
 // causeOf returns the entry that a run's failure counts toward, making one if need be.
 func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
-	id := j.code.ID(request.Test, failure)
+	if j.byID[j.id(failure)] == nil {
+		j.claimRecord(failure)
+	}
+	id := j.id(failure)
 	f := j.byID[id]
 	// A known failure must not hide one that has the same cause but that nobody expects.
 	// One that only a kept reproducer has had so far gets a recipe from the first seed that has it.
@@ -127,7 +136,7 @@ func (j *job) confirm(ctx context.Context, request wire.Request, env []string, r
 
 // nondeterminism returns the test's entry for runs that do not repeat, of which a and b are an example.
 func (j *job) nondeterminism(ctx context.Context, request wire.Request, env []string, a, b wire.Result) (*Failure, error) {
-	if f := j.byID[j.code.ID(request.Test, wire.Failure{Kind: wire.Nondeterminism})]; f != nil {
+	if f := j.byID[j.id(wire.Failure{Kind: wire.Nondeterminism})]; f != nil {
 		return f, nil
 	}
 	j.progress("comparing runs that differ")
@@ -169,7 +178,7 @@ func Diverge(ctx context.Context, code cause.Code, p, twin *pool.Pool, request w
 
 // enter makes a traced run the example of its failure's cause. The run is the next to be counted.
 func (j *job) enter(request wire.Request, env []string, failure wire.Failure, traced wire.Result) *Failure {
-	id := j.code.ID(request.Test, failure)
+	id := j.id(failure)
 	f := j.byID[id]
 	if f == nil {
 		f = new(Failure)
@@ -185,6 +194,7 @@ func (j *job) enter(request wire.Request, env []string, failure wire.Failure, tr
 		Build: j.target.Binary.Build,
 	}
 	request.Trace, request.Record = false, false
+	f.CoarseID, f.hasSteps = j.code.CoarseID(request.Test, failure), len(traced.Script) > 0
 	f.examples, f.Known = []wire.Request{request}, j.known[id]
 	f.trace = append([]wire.Event{}, traced.Events...)
 	if failure.Kind == wire.Exit {
@@ -195,8 +205,20 @@ func (j *job) enter(request wire.Request, env []string, failure wire.Failure, tr
 	return f
 }
 
+// isStale returns a test of whether a stored reproducer has lost the failure. When in doubt, it has not.
+func (j *job) isStale(ctx context.Context, f *Failure) func(*corpus.Reproducer) bool {
+	return func(r *corpus.Reproducer) bool {
+		if r.Settings != f.Settings || !slices.Equal(r.Env, f.Env) {
+			return false
+		}
+		trial, err := Retry{Pool: j.poolFor(r.Env), Reproducer: r, Settings: r.Settings, StepsOnly: true}.Run(ctx)
+		return ctx.Err() == nil && (err != nil || trial.Verdict != StillFails)
+	}
+}
+
 // save writes what there is of a failure. The record goes last, since it is what lists the failure.
-func (f *Failure) save(store *corpus.Store) (err error) {
+// For stale, see corpus.Store.SaveReproducers.
+func (f *Failure) save(store *corpus.Store, stale func(*corpus.Reproducer) bool) (err error) {
 	trace := f.trace
 	f.trace = nil
 	if store == nil {
@@ -206,8 +228,12 @@ func (f *Failure) save(store *corpus.Store) (err error) {
 		f.traceErr = store.SaveTrace(f.Record, trace)
 	}
 	if f.Reproducer != nil {
-		if err = store.SaveReproducer(f.Record, f.Reproducer); err == nil {
-			f.ReproducerPath, err = store.ReproducerPath(f.Record), store.SaveVariants(f.Record, f.Variants)
+		var saved []corpus.Saved
+		if saved, err = store.SaveReproducers(f.Record, f.reproducers(), stale); len(saved) > 0 {
+			f.Reproducer, f.ReproducerPath, f.Variants = saved[0].Reproducer, saved[0].Path, saved[1:]
+			if !f.Reproducer.Seeded {
+				f.Steps = corpus.CountSteps(f.Reproducer.Script)
+			}
 		}
 	}
 	recordErr := store.SaveRecord(f.Record)
@@ -216,4 +242,22 @@ func (f *Failure) save(store *corpus.Store) (err error) {
 		return fmt.Errorf("saving %s: %w", f.ID, err)
 	}
 	return nil
+}
+
+// reproducers returns the failure's reproducer and its variants.
+func (f *Failure) reproducers() (all []*corpus.Reproducer) {
+	if f.Reproducer != nil {
+		all = append(all, f.Reproducer)
+	}
+	for _, variant := range f.Variants {
+		all = append(all, variant.Reproducer)
+	}
+	return all
+}
+
+// noteRate tells the failure's reproducers how often the sweep met it.
+func (f *Failure) noteRate() {
+	for _, r := range f.reproducers() {
+		r.Found = corpus.Rate{Failed: f.Count, Runs: f.Runs}
+	}
 }

@@ -4,16 +4,30 @@ import (
 	"math"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-// A history is how often each failure in a corpus occurred in the last sweep that had it, by id.
-type history map[string]corpus.Rate
+// A history is the failures in a corpus, by id.
+type history map[string]past
+
+// A past is what a corpus says of a failure.
+type past struct {
+	// Rate is how often it occurred in the last sweep that had it.
+	Rate    corpus.Rate
+	Message string
+	// Frames are those of its first stack.
+	Frames []wire.Frame
+}
 
 func historyOf(store corpus.Store) (history, []error) {
 	records, damaged := store.List()
 	h := history{}
 	for _, r := range records {
-		h[r.ID] = corpus.Rate{Failed: r.Count, Runs: r.Runs}
+		p := past{Rate: corpus.Rate{Failed: r.Count, Runs: r.Runs}, Message: r.Message}
+		if len(r.Stacks) > 0 {
+			p.Frames = r.Stacks[0].Frames
+		}
+		h[r.ID] = p
 	}
 	return h, damaged
 }
@@ -22,7 +36,7 @@ func historyOf(store corpus.Store) (history, []error) {
 func (h history) mark(t *Test, allowKnown bool) {
 	for _, f := range t.Failures {
 		before, had := h[f.ID]
-		f.New, f.Before, f.Runs = !had, before, t.Runs
+		f.New, f.Before, f.Runs = !had, before.Rate, t.Runs
 		// A kept reproducer that fails again is a regression, however well known.
 		f.Allowed = had && allowKnown && f.Kept == ""
 	}

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,21 +25,21 @@ type Regression struct {
 	Fails   bool
 }
 
-// replayKept replays the test's kept reproducers. A failure that one of them has counts as the sweep's.
+// replayKept retries the test's kept reproducers. A failure that one of them has counts as the sweep's.
 func (j *job) replayKept(ctx context.Context) {
-	kept, damaged := corpus.ReadKept(j.target.Binary.Package.Dir)
-	for _, err := range damaged {
-		j.test.addError(err)
+	for _, k := range j.target.Known {
+		j.known[k.ID] = k.Known
 	}
-	kept = slices.DeleteFunc(kept, func(k corpus.Kept) bool { return k.Test != j.target.Test })
+	// Those with a known line go first, since they say what is excused in the others' runs.
+	kept := slices.Clone(j.target.Kept)
+	slices.SortStableFunc(kept, func(a, b corpus.Saved) int { return min(1, len(b.Known)) - min(1, len(a.Known)) })
 	for _, k := range kept {
-		if k.Known != "" && k.ID != "" {
-			j.known[k.ID] = k.Known
-		}
-	}
-	for _, k := range kept {
-		j.progress("replaying " + filepath.Base(k.Path))
-		if err := j.replayOne(ctx, k); err != nil && ctx.Err() == nil {
+		j.progress("retrying " + filepath.Base(k.Path))
+		err := j.replayOne(ctx, k)
+		switch {
+		case errors.Is(err, errOutOfTime):
+			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("--for ran out while %s was being retried", shortPath(k.Path)))
+		case err != nil && ctx.Err() == nil:
 			j.test.addError(fmt.Errorf("%s: %w", shortPath(k.Path), err))
 		}
 	}
@@ -48,29 +49,32 @@ func (j *job) replayKept(ctx context.Context) {
 	}
 }
 
-func (j *job) replayOne(ctx context.Context, k corpus.Kept) error {
-	if k.Settings.Race && !j.target.Settings.Race {
-		j.test.Regressions = append(j.test.Regressions, Regression{Path: shortPath(k.Path), Verdict: "was not run: it needs --race"})
-		return nil
-	}
+func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 	k.Settings.Race = j.target.Settings.Race
-	trial, err := Retry(ctx, j.poolFor(k.Env), k.Reproducer, k.Settings)
-	if err != nil || trial.Result.Skipped {
+	trial, err := Retry{
+		Pool: j.poolFor(k.Env), Reproducer: k.Reproducer, Settings: k.Settings, StepsOnly: k.Known != "",
+		Known: func(f wire.Failure) bool { return j.known[j.id(f)] != "" },
+	}.Run(ctx)
+	if err != nil {
 		return err
 	}
-	j.test.Regressions = append(j.test.Regressions, Regression{Path: shortPath(k.Path), Known: k.Known, Verdict: trial.String(), Fails: trial.Fails()})
+	path := shortPath(k.Path)
+	j.test.Regressions = append(j.test.Regressions, Regression{Path: path, Known: k.Known, Verdict: trial.Text, Fails: trial.Fails()})
+	// A known bug fails nothing if it is there, and so nothing if it may be.
+	if trial.Verdict == Undecided && k.Known == "" {
+		j.test.Doubts = append(j.test.Doubts, "the bug of "+path+" may still be there")
+	}
 	j.expect(trial.Result)
 	for _, failure := range trial.Result.Failures {
-		// A reproducer with no id of its own excuses what it names. One with an id excuses just that.
-		if k.Known != "" && k.ID == "" && Names(k.Reproducer, failure) {
-			j.known[j.code.ID(k.Test, failure)] = k.Known
+		if trial.Verdict == StillFails && Names(k.Reproducer, failure) {
+			j.claim(k.Reproducer, failure)
 		}
 		f, err := j.causeOf(ctx, trial.Request, k.Env, trial.Result, failure)
 		if err != nil {
 			return err
 		}
 		if f.Count == 0 && f.Kept == "" {
-			f.Kept, f.FirstRun, f.stallFree = shortPath(k.Path), 0, true
+			f.Kept, f.FirstRun, f.stallFree = path, 0, true
 			f.Reproducer = reproducerOf(f, trial.Request)
 		}
 	}
@@ -87,7 +91,7 @@ func shortPath(path string) string {
 
 // expected tells whether an explorer.Expect option or a known line names a failure.
 func (j *job) expected(f wire.Failure) bool {
-	return cause.Expected(f, j.target.Expect) || j.known[j.code.ID(j.target.Test, f)] != ""
+	return cause.Expected(f, j.target.Expect) || j.known[j.id(f)] != ""
 }
 
 // poolFor returns workers whose runs see env, which a kept reproducer brings with it.
@@ -122,15 +126,16 @@ func Reshrink(ctx context.Context, target plan.Target, record corpus.Record, fro
 		j.byID[other.ID] = &Failure{Record: other}
 	}
 
-	trial, err := Retry(ctx, workers, from, from.Settings)
+	trial, err := Retry{Pool: workers, Reproducer: from, Settings: from.Settings, StepsOnly: true}.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	j.expect(trial.Result)
 	failure, ok := j.code.Find(record.Test, record.ID, trial.Result)
 	if !ok {
-		return nil, fmt.Errorf("the reproducer no longer has failure %s, so there is nothing to shrink: it %v", record.ID, trial)
+		return nil, fmt.Errorf("the reproducer no longer has failure %s, so there is nothing to shrink: it %s", record.ID, trial.Text)
 	}
+	j.claim(from, failure)
 	f := &Failure{Record: record, Reproducer: from, examples: []wire.Request{trial.Request}}
 	f.Expected, j.test.Failures = j.expected(failure), []*Failure{f}
 	err = j.shrinkExamples(ctx, f)
@@ -138,12 +143,14 @@ func Reshrink(ctx context.Context, target plan.Target, record corpus.Record, fro
 		f.Reproducer.Rate = from.Rate
 	}
 	f.Expected, f.StepsBefore, f.ShrinkRuns = record.Expected, max(record.StepsBefore, f.StepsBefore), record.ShrinkRuns+f.ShrinkRuns
-	if f.Variants, _ = o.Store.Variants(record); err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	if err := f.save(j.Store); err != nil {
+	f.Reproducer.Found = from.Found
+	if err := f.save(j.Store, j.isStale(ctx, f)); err != nil {
 		return nil, err
 	}
+	f.Variants, _ = o.Store.Variants(record)
 	j.test.Runs, j.Before = record.Runs, history{record.ID: {}}
 	j.explainAll(ctx, 1)
 	return j.test, nil

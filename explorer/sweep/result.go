@@ -19,6 +19,8 @@ const (
 	// Unsupported is for an ordinary test that failed on every seed after a refused system call,
 	// and for a test that could not be run.
 	Unsupported Status = "unsupported"
+	// Inconclusive is for a test that had no failure, but has Doubts.
+	Inconclusive Status = "inconclusive"
 )
 
 // A Test is the outcome of sweeping one test. It does not depend on the number of workers or their speed.
@@ -36,6 +38,15 @@ type Test struct {
 	Digest uint64
 	// Faults counts the faults that fired, by name.
 	Faults map[string]int64
+	// Asked sums wire.Result.Asked, and Checks sums the checks of each invariant.
+	Asked  map[string]int64
+	Checks map[string]wire.Checks
+	// Unstruck names the families of faults that the workload asked for in vain. They fail the sweep.
+	Unstruck []string
+	// Doubts say why the test's passing runs do not amount to a pass.
+	Doubts []string
+	// KeptOnly tells that no seeds were swept: the test is here for its kept reproducers.
+	KeptOnly bool
 	// Goals, Refused and Notes are in order of first appearance.
 	Goals []*Goal
 	// Refused names what runs asked of the system and did not get.
@@ -73,8 +84,17 @@ func (t Total) Seconds() float64 { return float64(t.Hours)*3600 + t.Rest.Seconds
 
 // Unexpected tells whether the test has a failure that no explorer.Expect, known line or Options.AllowKnown excuses.
 func (t *Test) Unexpected() bool {
-	return slices.ContainsFunc(t.Failures, func(f *Failure) bool { return !f.Expected && !f.Allowed })
+	return t.Status != Unsupported && slices.ContainsFunc(t.Failures, (*Failure).Fails)
 }
+
+// Fails tells whether the test fails the sweep.
+func (t *Test) Fails() bool { return t.Unexpected() || len(t.Unstruck) > 0 }
+
+// Unjudged tells whether the sweep could not tell if the test is sound.
+func (t *Test) Unjudged() bool { return t.Status == Unsupported || len(t.Errors)+len(t.Doubts) > 0 }
+
+// Fails tells whether nothing excuses the failure.
+func (f *Failure) Fails() bool { return !f.Expected && !f.Allowed }
 
 // A Goal is how one goal fared over a sweep.
 type Goal struct {
@@ -96,7 +116,9 @@ type Failure struct {
 	// Reproducer is nil if the sweep was interrupted before it had one.
 	Reproducer *corpus.Reproducer
 	// Variants are the reproducers of other runs, which ended differently.
-	Variants []*corpus.Reproducer
+	Variants []corpus.Saved
+	// CoarseID is the id that an earlier release may have stored it under.
+	CoarseID string
 	// Kept is the path of a kept reproducer that has the failure, and Known the link of its known line.
 	Kept, Known string
 	// New tells that the corpus did not have it before the sweep. If it did, Before is how often it had
@@ -113,6 +135,8 @@ type Failure struct {
 	traceErr error
 	// stallFree tells that some run failed this way without a stall.
 	stallFree bool
+	// hasSteps tells that its first example has a script.
+	hasSteps bool
 }
 
 // Request returns the request for the run that the record's recipe replays.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/cause"
@@ -19,47 +18,49 @@ const FreshSeeds = 1 << 62
 
 const (
 	retryChunk = 32
-	// A reproducer is retried from minRetries to maxRetries times, and unratedRetries if it has no rate.
+	// A reproducer's steps are retried from minRetries to maxRetries times, and unratedRetries if it has no rate.
 	minRetries     = 20
 	unratedRetries = 200
 	maxRetries     = 2000
-	// missOdds is how often the retries may miss a failure that is half as frequent as it was.
+	// The whole workload is run from minSeeds to maxSeeds times.
+	minSeeds = 100
+	maxSeeds = 20_000
+	// missOdds is how often those runs may miss a failure that is half as frequent as it was.
 	missOdds = 0.001
+)
+
+// rarestByDefault stands in where a file does not say how often its sweep met the failure.
+var rarestByDefault = corpus.Rate{Failed: 1, Runs: 1000}
+
+// A Verdict is what retrying a reproducer showed.
+type Verdict uint8
+
+const (
+	// Undecided means that the failure did not occur, but that it may still be there.
+	Undecided Verdict = iota
+	// StillFails means that some run had the reproducer's failure.
+	StillFails
+	// FailsOtherwise means that its steps gave another failure, which may be the same bug in other words.
+	FailsOtherwise
+	// Gone means that all its steps took effect, that none of their runs failed, and that the workload passed on
+	// enough fresh seeds.
+	Gone
 )
 
 // A Retrial is what became of a reproducer.
 type Retrial struct {
-	// Exact tells that it failed under its own noise. If not, Rate is how it fared under fresh noise.
-	Exact bool
-	Rate  corpus.Rate
-	// Request and Result are of the first run that had the failure, or else of the exact one.
+	Verdict Verdict
+	// Text gives the verdict and its grounds, with the reproducer as its subject.
+	Text string
+	// Request and Result are of the run that shows the failure, or else of the reproducer's own.
 	Request wire.Request
 	Result  wire.Result
-	// Conclusive tells whether no failure in so many runs means that it is gone.
-	Conclusive bool
-
-	recorded corpus.Rate
+	// Exact tells that this is the reproducer's own run.
+	Exact bool
 }
 
-// Fails tells whether any run had the reproducer's failure.
-func (r Retrial) Fails() bool { return r.Exact || r.Rate.Failed > 0 }
-
-// String gives the verdict.
-func (r Retrial) String() string {
-	switch {
-	case r.Exact:
-		return "still fails"
-	case r.Fails():
-		return fmt.Sprintf("still fails in %v runs under fresh noise", r.Rate)
-	case r.Conclusive:
-		return fmt.Sprintf("fails in %v; it failed in %v when recorded", r.Rate, r.recorded)
-	case unused(r.Result) != "":
-		return fmt.Sprintf("inconclusive: fails in %v, but %s", r.Rate, unused(r.Result))
-	case r.recorded.Runs > 0:
-		return fmt.Sprintf("inconclusive: fails in %v, but it failed in only %v when recorded", r.Rate, r.recorded)
-	}
-	return fmt.Sprintf("inconclusive: fails in %v, and how often it failed when recorded is not known", r.Rate)
-}
+// Fails tells whether the retrial has a failing run to show.
+func (r Retrial) Fails() bool { return r.Verdict == StillFails || r.Verdict == FailsOtherwise }
 
 // Names tells whether a failure is the one that a reproducer is of. It goes by kind and name, not by id,
 // so that renaming a function does not pass for a fix. A reproducer that names none is of any.
@@ -67,61 +68,212 @@ func Names(r *corpus.Reproducer, f wire.Failure) bool {
 	return r.Kind == "" || f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name)
 }
 
-// Retry runs a reproducer, and if that does not fail, runs its steps under fresh noise as often as its
-// recorded rate calls for: a change to the code shifts the noise, so one passing run proves nothing.
-func Retry(ctx context.Context, p *pool.Pool, r *corpus.Reproducer, settings wire.Settings) (Retrial, error) {
-	fails := func(result wire.Result) bool {
-		return slices.ContainsFunc(result.Failures, func(f wire.Failure) bool { return Names(r, f) })
+// A Retry finds out whether a reproducer's bug is still there. A change to the code shifts the noise, moves lines
+// and rewords messages, so one passing run proves nothing.
+type Retry struct {
+	Pool       *pool.Pool
+	Reproducer *corpus.Reproducer
+	Settings   wire.Settings
+	// Known, if not nil, tells a failure that a known line excuses.
+	Known func(wire.Failure) bool
+	// StepsOnly leaves out the seeds of the whole workload, without which no bug is gone.
+	StepsOnly bool
+}
+
+// Run retries the reproducer.
+func (r Retry) Run(ctx context.Context) (Retrial, error) {
+	own := r.Reproducer.Request()
+	own.Settings, own.Audit = r.Settings, true
+	steps := evidence{Retry: r}
+	if err := steps.gather(ctx, own); err != nil {
+		return Retrial{}, err
 	}
-	trial := Retrial{Request: r.Request(), recorded: r.Rate}
-	trial.Request.Settings = settings
-	var err error
-	if trial.Result, err = p.Run(ctx, trial.Request); err == nil && trial.Result.Error != "" {
-		err = errors.New(trial.Result.Error)
+	trial := Retrial{Request: own, Result: steps.first, Exact: true}
+	switch {
+	case steps.failed > 0:
+		return steps.same.with(StillFails, "still fails", true), nil
+	case trial.Result.Skipped:
+		trial.Text = "is inconclusive: the test skipped itself"
+		return trial, nil
 	}
-	if trial.Exact = fails(trial.Result); err != nil || trial.Exact || trial.Result.Skipped {
+	tries, err := steps.retry(ctx, own)
+	switch {
+	case err != nil:
 		return trial, err
+	case steps.failed > 0:
+		return steps.same.with(StillFails, fmt.Sprintf("still fails in %v runs of its steps, though not in its own", steps.rate()), false), nil
+	case steps.other != nil:
+		return steps.other.with(FailsOtherwise, "now fails in another way, which may be the same bug", steps.otherIsFirst), nil
 	}
-	tries := unratedRetries
-	if r.Rate.Failed > 0 {
-		needed := math.Log(missOdds) / math.Log1p(-float64(r.Rate.Failed)/float64(2*r.Rate.Runs))
-		tries, trial.Conclusive = int(min(max(minRetries, math.Ceil(needed)), maxRetries)), needed <= maxRetries
-	}
-	for costly := 0; trial.Rate.Runs < tries && costly < maxHangs; {
-		requests := make([]wire.Request, min(retryChunk, tries-trial.Rate.Runs))
-		if cause.Costly(wire.Failure{Kind: r.Kind}) {
-			requests = requests[:1]
-		}
-		for i := range requests {
-			requests[i] = r.Under(FreshSeeds + uint64(trial.Rate.Runs+i))
-			requests[i].Settings = settings
-		}
-		results, err := p.RunAll(ctx, requests)
-		if err != nil {
+	passed := fmt.Sprintf("fails in %v", steps.rate())
+	doubt := steps.doubt(tries)
+	if doubt == "" && !r.Reproducer.Fixed {
+		seeds := evidence{Retry: r}
+		if doubt, err = seeds.sweep(ctx); err != nil {
 			return trial, err
 		}
-		for i, result := range results {
-			if result.Error != "" {
-				return trial, errors.New(result.Error)
-			}
-			if slices.ContainsFunc(result.Failures, cause.Costly) {
-				costly++
-			}
-			if trial.Rate.Runs++; fails(result) {
-				if trial.Rate.Failed++; trial.Rate.Failed == 1 {
-					trial.Request, trial.Result = requests[i], result
-				}
-			}
+		if seeds.failed > 0 {
+			text := fmt.Sprintf("%s, but the bug is still there: seed %d has it", passed, seeds.same.Request.Recipe[0].Seed)
+			return seeds.same.with(StillFails, text, false), nil
+		}
+		if doubt == "" {
+			passed += fmt.Sprintf(", and the whole test passed on %d fresh seeds", seeds.passed)
 		}
 	}
-	trial.Conclusive = trial.Conclusive && trial.Rate.Runs == tries && unused(trial.Result) == ""
+	if doubt != "" {
+		trial.Text = fmt.Sprintf("is inconclusive: it %s, but %s", passed, doubt)
+		return trial, nil
+	}
+	trial.Verdict, trial.Text = Gone, passed+": the bug is gone"
+	if r.Reproducer.Fixed {
+		trial.Text = passed + ", and is marked as fixed"
+	}
+	if r.Reproducer.Rate.Runs > 0 {
+		trial.Text += fmt.Sprintf(" (it failed in %v when recorded)", r.Reproducer.Rate)
+	}
 	return trial, nil
 }
 
-// unused returns the first note on a part of the script that had no effect, or "".
-func unused(r wire.Result) string {
-	if i := slices.IndexFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, wire.UnusedSteps) }); i >= 0 {
-		return r.Notes[i]
+func (r *Retrial) with(verdict Verdict, text string, exact bool) Retrial {
+	return Retrial{Verdict: verdict, Text: text, Request: r.Request, Result: r.Result, Exact: exact}
+}
+
+// runsToMeet returns how many runs it takes to meet a failure of that rate.
+func runsToMeet(rate corpus.Rate) float64 {
+	return math.Ceil(math.Log(missOdds) / math.Log1p(-float64(max(1, rate.Failed))/float64(2*rate.Runs)))
+}
+
+// An evidence adds up some runs.
+type evidence struct {
+	Retry
+	// Of the runs, failed had the reproducer's failure, and costly ran into a bound.
+	runs, passed, failed, costly int
+	first                        wire.Result
+	// same is the first run with the reproducer's failure, and other the first with one that nobody expects.
+	same, other  *Retrial
+	otherIsFirst bool
+	// unused holds the parts of the script that took effect in none of the passing runs.
+	unused []string
+}
+
+func (e *evidence) rate() corpus.Rate { return corpus.Rate{Failed: e.failed, Runs: e.runs} }
+
+func (e *evidence) gather(ctx context.Context, requests ...wire.Request) error {
+	results, err := e.Pool.RunAll(ctx, requests)
+	for i := 0; i < len(results) && err == nil; i++ {
+		if results[i].Error != "" {
+			return errors.New(results[i].Error)
+		}
+		e.add(requests[i], results[i])
+	}
+	return err
+}
+
+func (e *evidence) add(request wire.Request, result wire.Result) {
+	if e.runs == 0 {
+		e.first = result
+	}
+	e.runs++
+	request.Audit = false
+	if slices.ContainsFunc(result.Failures, cause.Costly) {
+		e.costly++
+	}
+	switch {
+	case slices.ContainsFunc(result.Failures, func(f wire.Failure) bool { return Names(e.Reproducer, f) }):
+		e.failed++
+		if e.same == nil {
+			e.same = &Retrial{Request: request, Result: result}
+		}
+	case slices.ContainsFunc(result.Failures, func(f wire.Failure) bool { return !e.excused(f, result) }):
+		if e.other == nil {
+			e.other, e.otherIsFirst = &Retrial{Request: request, Result: result}, e.runs == 1
+		}
+	case len(result.Failures) == 0 && !result.Skipped:
+		if e.passed == 0 {
+			e.unused = slices.Clone(result.Unused)
+		}
+		e.passed++
+		e.unused = slices.DeleteFunc(e.unused, func(text string) bool { return !slices.Contains(result.Unused, text) })
+	}
+}
+
+func (e *evidence) excused(f wire.Failure, in wire.Result) bool {
+	expected := slices.ContainsFunc(in.Workloads, func(w wire.Workload) bool { return cause.Expected(f, w.Expect) })
+	return expected || e.Known != nil && e.Known(f)
+}
+
+// chunk returns how many runs to make at once, of those that are left.
+func (e *evidence) chunk(left int) int {
+	if e.costly > 0 || cause.Costly(wire.Failure{Kind: e.Reproducer.Kind}) {
+		return 1
+	}
+	return min(left, retryChunk)
+}
+
+// retry runs each reading of the steps under their own noise, and then under fresh noise. It returns how many runs
+// that should be in all.
+func (e *evidence) retry(ctx context.Context, own wire.Request) (tries int, _ error) {
+	readings, err := readingsOf(ctx, e.Pool, own)
+	if err == nil {
+		err = e.gather(ctx, readings[1:]...)
+	}
+	each := float64(unratedRetries)
+	if rate := e.Reproducer.Rate; rate.Failed > 0 {
+		each = max(minRetries, runsToMeet(rate))
+	}
+	tries = len(readings) + int(min(each*float64(len(readings)), maxRetries))
+	for err == nil && e.runs < tries && e.costly < maxHangs {
+		requests := make([]wire.Request, e.chunk(tries-e.runs))
+		for i := range requests {
+			n := e.runs - len(readings) + i
+			requests[i] = readings[n%len(readings)].Under(FreshSeeds + uint64(n/len(readings)))
+		}
+		err = e.gather(ctx, requests...)
+	}
+	return tries, err
+}
+
+// doubt says why the runs of the steps do not show a fix, or returns "".
+func (e *evidence) doubt(tries int) string {
+	switch r := e.Reproducer; {
+	case e.passed < tries:
+		return fmt.Sprintf("%d of those runs skipped or had a known failure", e.runs-e.passed)
+	case len(e.unused) > 0:
+		return "part of it was never used: " + e.unused[0]
+	case r.Fixed:
+	case r.Found.Runs == 0 && r.Rate.Runs == 0:
+		return "how often the failure used to occur is not known" + markFixed
+	case e.StepsOnly:
+		return "the whole test was not swept for it"
 	}
 	return ""
+}
+
+const markFixed = `; if you are sure of the fix, add the line "fixed" to the file`
+
+// sweep runs the whole test on fresh seeds, and says why they do not show a fix, or returns "".
+func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
+	found := e.Reproducer.Found
+	if found.Runs == 0 {
+		found = rarestByDefault
+	}
+	needed := max(minSeeds, runsToMeet(found))
+	if needed > maxSeeds {
+		return fmt.Sprintf("its sweep met it in only %v runs, so it would take %.0f seeds to tell", found, needed) + markFixed, nil
+	}
+	// Runs that skip or end in a known failure say nothing, so there may be as many again.
+	for e.passed < int(needed) && e.runs < 2*int(needed) && e.same == nil && e.other == nil && err == nil {
+		requests := make([]wire.Request, e.chunk(int(needed)-e.passed))
+		for i := range requests {
+			requests[i] = wire.Request{Test: e.Reproducer.Test, Settings: e.Settings}.Under(FreshSeeds + uint64(e.runs+i))
+		}
+		err = e.gather(ctx, requests...)
+	}
+	switch {
+	case e.other != nil:
+		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", e.other.Request.Recipe[0].Seed), err
+	case e.passed < int(needed):
+		return fmt.Sprintf("only %d of %d fresh seeds of the whole test passed", e.passed, e.runs), err
+	}
+	return "", err
 }

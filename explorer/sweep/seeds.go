@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,9 +25,15 @@ type span struct{ first, last uint64 }
 // FirstSeeds returns the seeds 0..n. n must be above zero.
 func FirstSeeds(n uint64) Seeds { return Seeds{spans: []span{{0, n - 1}}} }
 
+// thousands matches a comma that may be meant to group digits: at the end of a range, or before a leading zero.
+var thousands = regexp.MustCompile(`\.\.\s*=?\s*\d{1,3},\d{3}\s*,|\d,0\d\d\D`)
+
 // ParseSeeds reads a comma-separated list of seeds (7), ranges that leave their end out (0..100_000)
 // and ranges that include it (1..=6). A seed that is named twice counts once.
 func ParseSeeds(text string) (Seeds, error) {
+	if thousands.MatchString(text + ",") {
+		return Seeds{}, fmt.Errorf("bad --seeds %q: a comma separates seeds, so write thousands as in 1_000_000, or put a space after the comma", text)
+	}
 	var spans []span
 	for part := range strings.SplitSeq(text, ",") {
 		s, err := parseSpan(part)

@@ -40,6 +40,17 @@ func TestSeedsAreSweptOnceEachInRisingOrder(t *testing.T) {
 	}
 }
 
+func TestCommaThatMayGroupDigitsIsRefused(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"0..1,000,000": true, "0..100,000": true, "0..=2,500": true, "1,000": true, "1,000..2000": true, "1,500..2,500": true,
+		"0..100, 200": false, "0..100,200..300": false, "7,123": false, "1,5,10..20": false, "0..10,0": false,
+	} {
+		if _, err := ParseSeeds(text); (err != nil) != refused {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 func TestEverySeedThereIsCanBeAskedFor(t *testing.T) {
 	seeds, err := ParseSeeds("5,0..=18446744073709551615")
 	if err != nil || seeds.Count() != 1<<64 {

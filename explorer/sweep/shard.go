@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -57,7 +58,7 @@ func Summarize(targets []plan.Target, o Options, tests []*Test) Summary {
 		s.Builds[target.Binary.Package.Path] = target.Binary.Build
 		top, _, _ := strings.Cut(target.Test, "/")
 		for _, g := range target.Binary.Package.Goals {
-			if i < len(tests) && (g.Test == "" || g.Test == top) && !slices.Contains(s.Declared, g) {
+			if i < len(tests) && !target.KeptOnly && (g.Test == "" || g.Test == top) && !slices.Contains(s.Declared, g) {
 				s.Declared = append(s.Declared, g)
 			}
 		}
@@ -104,10 +105,18 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 		}
 	}
 	for _, t := range whole.Tests {
+		t.judge(true)
 		for _, f := range t.Failures {
+			if f.Saved {
+				f.trace, f.traceErr = traceOf(f, sources[f])
+			}
+			taken := slices.ContainsFunc(t.Failures, func(other *Failure) bool { return other.ID == f.CoarseID })
+			if p, ok := before[f.CoarseID]; ok && !taken && p.fits(f.Message, f.Stacks) {
+				f.rename(f.CoarseID)
+			}
 			// A shard that shares the corpus has put its own failures there, so only it can say what is new.
 			if sameDir(sources[f].Dir, into.Dir) {
-				if before[f.ID] = f.Before; f.New {
+				if before[f.ID] = (past{Rate: f.Before}); f.New {
 					delete(before, f.ID)
 				}
 			}
@@ -115,7 +124,8 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 		before.mark(t, allowKnown)
 		for _, f := range t.Failures {
 			if f.Saved {
-				err = errors.Join(err, copyFailure(f, sources[f], into))
+				f.noteRate()
+				err = errors.Join(err, f.save(&into, func(*corpus.Reproducer) bool { return false }))
 			}
 		}
 	}
@@ -131,12 +141,19 @@ func sameDir(a, b string) bool {
 	return a == b
 }
 
-func copyFailure(f *Failure, from, into corpus.Store) (err error) {
-	f.trace, f.traceErr = from.Trace(f.Record)
-	if errors.Is(f.traceErr, fs.ErrNotExist) {
-		f.traceErr = nil
+func traceOf(f *Failure, from corpus.Store) ([]wire.Event, error) {
+	trace, err := from.Trace(f.Record)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	return f.save(&into)
+	return trace, err
+}
+
+func (f *Failure) rename(id string) {
+	f.ID = id
+	for _, r := range f.reproducers() {
+		r.ID = id
+	}
 }
 
 func findParts(dirs []string) (parts []part, _ error) {
@@ -215,6 +232,11 @@ func (t *Test) absorb(next *Test) {
 	for name, n := range next.Faults {
 		t.Faults[name] += n
 	}
+	t.Doubts = addNew(t.Doubts, next.Doubts)
+	for name, n := range next.Asked {
+		t.addChances([]wire.Count{{Name: name, N: n}}, nil)
+	}
+	t.addChances(nil, slices.Collect(maps.Values(next.Checks)))
 	for _, g := range next.Goals {
 		i := slices.IndexFunc(t.Goals, func(old *Goal) bool { return old.Kind == g.Kind && old.Name == g.Name })
 		if i < 0 {
@@ -226,7 +248,7 @@ func (t *Test) absorb(next *Test) {
 		}
 		t.Goals[i].Hits += g.Hits
 	}
-	if order := []Status{Skipped, Passed, Unsupported, Failed}; slices.Index(order, next.Status) > slices.Index(order, t.Status) {
+	if order := []Status{Skipped, Passed, Inconclusive, Unsupported, Failed}; slices.Index(order, next.Status) > slices.Index(order, t.Status) {
 		t.Status = next.Status
 	}
 }

@@ -23,6 +23,10 @@ func (j *job) explain(ctx context.Context, f *Failure) error {
 	if f.Kind == wire.Nondeterminism || f.Expected && j.Store == nil || ctx.Err() != nil {
 		return nil
 	}
+	if f.costly() && !f.hasSteps { // each further run would take seconds, and there is nothing to cut
+		f.Reproducer.Seeded = false
+		return nil
+	}
 	if err := j.shrinkExamples(ctx, f); err != nil {
 		return fmt.Errorf("shrinking %s: %w", f.ID, err)
 	}
@@ -38,7 +42,7 @@ func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 	return &corpus.Reproducer{
 		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env,
 		Tags:  build.OptionsOf(f.Build, r.Settings).Tags,
-		Noise: r.Recipe, Seeded: !r.Scripted, Script: r.Script, Plain: r.Plain, Exceptions: r.Exceptions,
+		Noise: r.Recipe, Seeded: !r.Scripted, Script: r.Script, Starts: r.Starts, Plain: r.Plain, Exceptions: r.Exceptions,
 	}
 }
 
@@ -46,7 +50,7 @@ func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 func (j *job) hasFailure(f *Failure) func(wire.Result) bool {
 	return func(r wire.Result) bool {
 		return slices.ContainsFunc(r.Failures, func(failure wire.Failure) bool {
-			return j.code.ID(f.Test, failure) == f.ID && j.expected(failure) == f.Expected
+			return j.id(failure) == f.ID && j.expected(failure) == f.Expected
 		})
 	}
 }
@@ -68,17 +72,21 @@ func (j *job) shrinkExamples(ctx context.Context, f *Failure) (err error) {
 			break
 		}
 	}
-	slices.SortStableFunc(results, minimize.Compare)
-	for i, shrunk := range results {
+	reproducer := func(shrunk minimize.Result) *corpus.Reproducer {
 		r := reproducerOf(f, examples[0])
-		r.Script, r.Noise, r.Seeded, r.Rate, r.Plain, r.Exceptions = shrunk.Script, shrunk.Noise, shrunk.Seeded, shrunk.Rate, shrunk.Plain, shrunk.Exceptions
+		r.Script, r.Starts, r.Noise, r.Seeded = shrunk.Script, shrunk.Starts, shrunk.Noise, shrunk.Seeded
+		r.Rate, r.Plain, r.Exceptions = shrunk.Rate, shrunk.Plain, shrunk.Exceptions
+		return r
+	}
+	slices.SortStableFunc(results, func(a, b minimize.Result) int { return corpus.Compare(reproducer(a), reproducer(b)) })
+	for i, shrunk := range results {
 		if i == 0 {
-			f.Reproducer, f.StepsBefore, f.Steps = r, shrunk.StepsBefore, shrunk.Steps
+			f.Reproducer, f.StepsBefore, f.Steps = reproducer(shrunk), shrunk.StepsBefore, shrunk.Steps
 			if !j.NoShrink {
 				f.ShrinkRuns = shrunk.Runs
 			}
 		} else if err == nil && !slices.ContainsFunc(results[:i], shrunk.Includes) {
-			f.Variants = append(f.Variants, r)
+			f.Variants = append(f.Variants, corpus.Saved{Reproducer: reproducer(shrunk)})
 		}
 	}
 	return err
@@ -113,15 +121,16 @@ func (j *job) shrink(ctx context.Context, f *Failure, example wire.Request) (min
 // takeStrays records the failures of a candidate's run that no seed has had.
 func (j *job) takeStrays(ctx context.Context, shrinking *Failure, request wire.Request, result wire.Result) error {
 	for _, failure := range result.Failures {
-		if result.Error != "" || j.byID[j.code.ID(request.Test, failure)] != nil || len(j.test.Failures) >= maxDistinct {
+		if result.Error != "" || j.byID[j.id(failure)] != nil || len(j.test.Failures) >= maxDistinct {
 			continue
 		}
 		request.Explain = 0
+		j.claimRecord(failure)
 		f, err := j.confirm(ctx, request, shrinking.Env, result, failure)
 		if err != nil {
 			return err
 		}
-		if j.byID[j.code.ID(request.Test, failure)] = f; f.Count == 0 {
+		if j.byID[j.id(failure)] = f; f.Count == 0 {
 			f.MetWhile, f.FirstRun, f.stallFree = shrinking.ID, 0, result.Stalls == 0
 		}
 	}

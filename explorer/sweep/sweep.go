@@ -9,6 +9,8 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -29,6 +31,8 @@ const (
 	maxBatch  = 256
 	// window is how many batches a worker may be ahead of the oldest unfinished one. It bounds memory.
 	window = 32
+	// longRun is when the progress line starts to say that a run is taking long.
+	longRun = 2 * time.Second
 )
 
 // Options say how to sweep.
@@ -36,8 +40,8 @@ type Options struct {
 	Seeds Seeds
 	// Shard picks a part of the seeds.
 	Shard Shard
-	// For, if not zero, is the time that the sweep may take.
-	For time.Duration
+	// For, if not zero, is the time that the sweep may take, of which Planned has gone on finding the tests.
+	For, Planned time.Duration
 	// AllowKnown keeps the failures that Store already has from failing the sweep.
 	AllowKnown bool
 	// Guided is how many further runs of each test branch from what earlier ones discovered.
@@ -74,6 +78,8 @@ type Progress struct {
 	Runs, Failures int
 	// Activity is empty while seeds are being swept.
 	Activity string
+	// Waiting is how long the oldest run has been going, if that is unusually long.
+	Waiting time.Duration
 }
 
 // A sweeper holds what outlasts one package.
@@ -100,7 +106,11 @@ type sweeper struct {
 // targets and options. It returns an error only when
 // ctx ends or a profile cannot be made, and then with what it had found.
 func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error) {
-	s := &sweeper{Options: o, targets: len(targets), seeds: o.Seeds.Part(o.Shard), began: time.Now(), savedAt: time.Now()}
+	if err := instrument(ctx, targets, o); err != nil {
+		return nil, err
+	}
+	s := &sweeper{Options: o, targets: len(targets), seeds: o.Seeds.Part(o.Shard), began: time.Now().Add(-o.Planned), savedAt: time.Now()}
+	s.TestBegan = o.Planned
 	s.resume(targets)
 	targets = targets[len(s.done):]
 	for len(targets) > 0 && !s.over && s.err == nil && ctx.Err() == nil {
@@ -120,6 +130,18 @@ func Run(ctx context.Context, targets []plan.Target, o Options) ([]*Test, error)
 	return s.done, cmp.Or(context.Cause(ctx), s.err)
 }
 
+// instrument builds the binaries with counters before the clock starts, since Options.For does not count builds.
+func instrument(ctx context.Context, targets []plan.Target, o Options) error {
+	for _, t := range targets {
+		if o.For > 0 && (o.Guided > 0 || o.Profile != nil) && !t.KeptOnly {
+			if _, err := t.Binary.Instrumented(ctx, o.Guided > 0, o.Profile != nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // A job is the sweep of one test.
 type job struct {
 	*sweeper
@@ -130,7 +152,7 @@ type job struct {
 	frontier          *guide.Frontier
 	otherPools        map[string]*pool.Pool
 	// begun is set once the kept reproducers have been replayed.
-	begun bool
+	begun, stopped bool
 	// wanted ends when no more of the test's seeds should be run.
 	wanted    context.Context
 	abandon   context.CancelFunc
@@ -156,7 +178,7 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 	twin := workers.Twin()
 	defer twin.Close()
 	swept := workers
-	if s.Profile != nil {
+	if s.Profile != nil && slices.ContainsFunc(targets, func(t plan.Target) bool { return !t.KeptOnly }) {
 		binary, err := targets[0].Binary.Instrumented(ctx, s.Guided > 0, true)
 		if s.err = err; err != nil {
 			return
@@ -165,9 +187,11 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		defer swept.Close()
 	}
 
-	dispatching, stopDispatch := context.WithCancel(ctx)
-	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
 	saved, budget := s.Current, s.nextBudget()
+	running, stopRunning := budget.running(ctx)
+	defer stopRunning()
+	dispatching, stopDispatch := context.WithCancel(running)
+	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
 	s.Current = nil
 	var group errgroup.Group
 	group.Go(func() error {
@@ -205,20 +229,20 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		j := b.job
 		if !j.begun {
 			j.begun = true
-			j.replayKept(ctx)
-			if j.Guided > 0 {
+			j.replayKept(running)
+			if j.Guided > 0 && !j.target.KeptOnly {
 				j.loadFrontier()
 			}
 		}
 		if b.runs > 0 {
-			<-b.ready
-			j.takeIn(ctx, b)
+			j.await(b)
+			j.takeIn(running, b)
 			if s.over {
 				stopDispatch()
 			}
 			continue
 		}
-		j.finish(ctx)
+		j.finish(ctx, running)
 		if s.over || ctx.Err() != nil {
 			return
 		}
@@ -234,7 +258,7 @@ func (j *job) dispatch(queue, work chan<- *batch) {
 	j.batchSize.Store(1)
 	begun := j.test.Runs > 0
 	for first, runs := range j.seeds.after(uint64(j.test.Runs)).batches(func() int { return int(j.batchSize.Load()) }) {
-		if j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
+		if j.target.KeptOnly || j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
 			break
 		}
 		begun = true
@@ -257,10 +281,23 @@ func (j *job) run(b *batch) (err error) {
 	return err
 }
 
+// await waits for a batch, and says so if that takes long.
+func (j *job) await(b *batch) {
+	since := time.Now()
+	for {
+		select {
+		case <-b.ready:
+			return
+		case <-time.After(longRun):
+			j.report(Progress{Activity: fmt.Sprintf("a run from seed %d on is taking long", b.first), Waiting: time.Since(since)})
+		}
+	}
+}
+
 // takeIn counts a batch's runs, up to the one at which the test's sweep stops.
 func (j *job) takeIn(ctx context.Context, b *batch) {
 	err := b.err
-	for i := 0; i < b.runs && err == nil && j.wanted.Err() == nil; i++ {
+	for i := 0; i < b.runs && err == nil && !j.abandoned(); i++ {
 		var rerun *wire.Result
 		if j.Verify {
 			rerun = &b.reruns[i]
@@ -272,6 +309,11 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 		j.saveCheckpoint(j)
 	}
 	j.progress("")
+}
+
+// abandoned tells whether the test's results are no longer wanted. Those that were in when time ran out still are.
+func (j *job) abandoned() bool {
+	return j.wanted.Err() != nil && !errors.Is(context.Cause(j.wanted), errOutOfTime) || j.stopped
 }
 
 func (j *job) stopOn(ctx context.Context, err error) {
@@ -287,12 +329,16 @@ func (s *sweeper) planned() float64 { return s.seeds.Count() + float64(s.Guided)
 // stop leaves the rest of the test's seeds.
 func (j *job) stop(why string) {
 	j.abandon()
-	if float64(j.test.Runs) < j.planned() {
+	j.stopped = true
+	if float64(j.test.Runs) < j.planned() && !j.target.KeptOnly {
 		j.test.Stopped = why
 	}
 }
 
-func (j *job) progress(activity string) {
+func (j *job) progress(activity string) { j.report(Progress{Activity: activity}) }
+
+// report fills in how far the sweep is.
+func (j *job) report(p Progress) {
 	if j.Progress == nil {
 		return
 	}
@@ -300,24 +346,20 @@ func (j *job) progress(activity string) {
 	if j.For > 0 {
 		fraction = min(1, max(fraction, float64(time.Since(j.began))/float64(j.For)))
 	}
-	j.Progress(Progress{
-		Test:     j.target.Test,
-		Fraction: fraction,
-		Runs:     j.runs + j.test.Runs,
-		Failures: j.failures + len(j.test.Failures),
-		Activity: activity,
-	})
+	p.Test, p.Fraction = j.target.Test, fraction
+	p.Runs, p.Failures = j.runs+j.test.Runs, j.failures+len(j.test.Failures)
+	j.Progress(p)
 }
 
 // finish settles the test's status, and shrinks and saves its failures.
-func (j *job) finish(ctx context.Context) {
-	if j.Guided > 0 && j.wanted.Err() == nil && j.test.Skipped < j.test.Runs && !j.looksUnsupported() {
-		j.stopOn(ctx, j.search(ctx))
+func (j *job) finish(ctx, running context.Context) {
+	if j.frontier != nil && j.wanted.Err() == nil && j.test.Skipped < j.test.Runs && !j.looksUnsupported() {
+		j.stopOn(running, j.search(running))
 	}
 	if ctx.Err() != nil && j.test.Stopped == "" {
 		j.stop("interrupted")
 	}
-	if j.wanted.Err() == nil && j.For > 0 && !j.Seeds.Endless {
+	if !j.stopped && j.For > 0 && !j.Seeds.Endless {
 		j.stop("its share of --for was used up")
 	}
 	j.abandon()
@@ -325,10 +367,16 @@ func (j *job) finish(ctx context.Context) {
 	if ctx.Err() != nil && j.test.Runs == 0 {
 		return
 	}
+	if running.Err() != nil && j.test.Runs == 0 && !j.target.KeptOnly {
+		j.test.Doubts = append(j.test.Doubts, "--for ran out before its first run had ended")
+	}
 	j.conclude()
-	shrinking, stopShrinking := j.shrinking(ctx)
-	j.explainAll(shrinking, 0)
-	stopShrinking()
+	j.test.judge(j.Shard.Of == 0)
+	if j.test.Status != Unsupported {
+		shrinking, stopShrinking := j.shrinking(running)
+		j.explainAll(shrinking, 0)
+		stopShrinking()
+	}
 	if j.Profile != nil {
 		j.err = j.Profile.resolve(context.WithoutCancel(ctx), j.swept)
 	}
@@ -366,7 +414,8 @@ func (j *job) explainAll(ctx context.Context, first int) {
 		if err := j.explain(ctx, f); err != nil && ctx.Err() == nil {
 			j.test.addError(err)
 		}
-		if err := f.save(j.Store); err != nil {
+		f.noteRate()
+		if err := f.save(j.Store, j.isStale(ctx, f)); err != nil {
 			j.test.addError(err)
 		}
 	}

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-// The sweep of a test stops at these counts.
+// The sweep of a test stops at these counts of what fails it.
 const (
 	maxHangs    = 3
 	maxCostly   = 25
@@ -33,6 +34,9 @@ type tally struct {
 	// known holds the links of known lines, by the id of their failure.
 	known map[string]string
 
+	// storedIDs maps the id of a failure to the coarse one that it is stored under.
+	storedIDs map[string]string
+
 	hangs, costly int
 	// refusedAndFailed counts the runs that failed after a refused call.
 	refusedAndFailed int
@@ -44,11 +48,11 @@ type goalKey struct {
 }
 
 func newTally(target plan.Target) *tally {
-	test := &Test{Package: target.Binary.Package.Path, Name: target.Test, Faults: map[string]int64{}}
+	test := &Test{Package: target.Binary.Package.Path, Name: target.Test, Faults: map[string]int64{}, KeptOnly: target.KeptOnly}
 	if cgo := target.Binary.Package.Cgo; len(cgo) > 0 {
 		test.Notes = []string{"built with cgo for " + strings.Join(cgo, ", ") + "; C code is not simulated"}
 	}
-	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}, known: map[string]string{}}
+	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}, known: map[string]string{}, storedIDs: map[string]string{}}
 }
 
 // add counts all of a run but the causes of its failures.
@@ -72,6 +76,34 @@ func (t *tally) add(r wire.Result) {
 	for _, goal := range r.Goals {
 		t.addGoal(goal)
 	}
+	if len(r.Failures) == 0 { // a run that failed may have ended before a fault or a check was due
+		test.addChances(r.Asked, r.Checks)
+	}
+	for _, w := range r.Workloads {
+		if strings.HasPrefix(w.Test, t.target.Test+"/") && !slices.Contains(t.target.Inner, w.Test) {
+			test.Doubts = addNew(test.Doubts, []string{"the workload of " + w.Test + " never ran: a workload must not be inside another, and its test must reach it on every seed"})
+		}
+	}
+}
+
+func (t *Test) addChances(asked []wire.Count, checks []wire.Checks) {
+	t.Asked, t.Checks = orEmpty(t.Asked), orEmpty(t.Checks)
+	for _, family := range asked {
+		t.Asked[family.Name] += family.N
+	}
+	for _, c := range checks {
+		sum := t.Checks[c.Invariant]
+		t.Checks[c.Invariant] = wire.Checks{Invariant: c.Invariant, Made: sum.Made + c.Made, Missed: sum.Missed + c.Missed}
+	}
+}
+
+// addCost counts a run that fails the sweep toward its early end. Any other must not end it: the next may have a new bug.
+func (t *tally) addCost(r wire.Result) {
+	if kind, _ := cause.CutOff(r); kind == wire.Hang || r.Slow {
+		t.hangs++
+	} else if slices.ContainsFunc(r.Failures, cause.Costly) {
+		t.costly++
+	}
 }
 
 func (t *tally) addVerdict(r wire.Result) {
@@ -80,11 +112,6 @@ func (t *tally) addVerdict(r wire.Result) {
 		t.test.Failed++
 		if len(r.Refused) > 0 {
 			t.refusedAndFailed++
-		}
-		if kind, _ := cause.CutOff(r); kind == wire.Hang || r.Failures[0].Kind == wire.Livelock && r.Patient {
-			t.hangs++
-		} else if slices.ContainsFunc(r.Failures, cause.Costly) {
-			t.costly++
 		}
 	case r.Skipped:
 		t.addSkip(r.Skip)
@@ -155,10 +182,20 @@ func (t *tally) exhausted() string {
 		return fmt.Sprintf("%d runs hung or spun", t.hangs)
 	case t.costly >= maxCostly:
 		return fmt.Sprintf("%d runs went on until they reached a bound", t.costly)
-	case len(t.test.Failures) >= maxDistinct:
+	case len(t.test.Failures) >= maxDistinct && t.test.distinct() >= maxDistinct:
 		return fmt.Sprintf("it has %d distinct failures", len(t.test.Failures))
 	}
 	return ""
+}
+
+// distinct counts the failures that fail the sweep.
+func (t *Test) distinct() (n int) {
+	for _, f := range t.Failures {
+		if f.Fails() {
+			n++
+		}
+	}
+	return n
 }
 
 // looksUnsupported tells whether the failures so far may all be the simulation's fault.
@@ -171,19 +208,45 @@ func (t *tally) conclude() {
 	test := t.test
 	switch {
 	case t.looksUnsupported():
-		test.Status, test.Failures, test.Failed = Unsupported, nil, 0
+		test.Status = Unsupported
 	case len(test.Failures) > 0:
 		test.Status = Failed
 	case len(test.Errors) > 0:
 		test.Status = Unsupported
-	case test.Skipped == test.Runs:
+	case test.Skipped == test.Runs && test.Runs > 0:
 		test.Status = Skipped
 	default:
 		test.Status = Passed
 	}
 	for _, text := range t.target.Expect {
-		if !t.met[text] && (test.Status == Passed || test.Status == Failed) {
+		if !t.met[text] && (test.Status == Passed || test.Status == Failed) && !test.KeptOnly {
 			test.Missing = append(test.Missing, text)
 		}
+	}
+}
+
+// An invariant has hardly run if it was missed this many times for each time that it was made.
+const missedPerCheck = 20
+
+// judge settles what only the whole sweep can show, which a shard leaves to the merge.
+func (t *Test) judge(whole bool) {
+	if whole {
+		for _, name := range slices.Sorted(maps.Keys(t.Asked)) {
+			if t.Asked[name] >= wire.EnoughChances && t.Faults[name] == 0 {
+				t.Unstruck = append(t.Unstruck, name)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
+			if c := t.Checks[name]; c.Missed >= missedPerCheck*(c.Made+1) {
+				t.Doubts = append(t.Doubts, fmt.Sprintf("the invariant %q was blocked %d of the %d times that it was due", name, c.Missed, c.Made+c.Missed))
+			}
+		}
+	}
+	switch {
+	case t.Status != Passed && t.Status != Skipped:
+	case len(t.Unstruck) > 0:
+		t.Status = Failed
+	case len(t.Doubts) > 0:
+		t.Status = Inconclusive
 	}
 }

@@ -119,6 +119,7 @@ func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, 
 				return nil, err
 			}
 		}
+		results[i].Slow = results[i].Slow || int64(r.Points) > request.Settings.MaxWork
 	}
 	return results, nil
 }
@@ -137,9 +138,10 @@ func (w *Worker) unhurried(ctx context.Context, request wire.Request, hurried wi
 	}
 	if outOfSteps(results[0]) && !outOfSteps(hurried) {
 		hurried.Notes = append(hurried.Notes, "goroutines never all blocked, so time was sped up before the failure (see --max-steps)")
+		hurried.Slow = true
 		return hurried, nil
 	}
-	results[0].Patient = true
+	results[0].Patient, results[0].Slow = true, outOfSteps(results[0])
 	return results[0], nil
 }
 

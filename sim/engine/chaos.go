@@ -28,12 +28,12 @@ type chaos struct {
 	chaosOn, calmed bool
 	sources         []*faultSource
 	faultline       clock.Timeline
-	// scriptedFaults have not been injected yet.
-	scriptedFaults []wire.Step
-	active         []*fault
+	active          []*fault
 	// injected is set by a faultline event that did inject one.
 	injected bool
 	futile   int
+	// flapping counts the faults that have a second event on the timeline.
+	flapping int
 	calls    uint64
 }
 
@@ -46,9 +46,14 @@ type faultSource struct {
 	limit int
 	// aimed sources strike just after an action or a disk operation, where there is work to interrupt.
 	on, aimed bool
-	stream    draw.Stream
-	event     clock.Event
-	due       int64
+	// named is set unless the source is one of the defaults, and tries counts the faults that it has tried.
+	named bool
+	tries int64
+	// workloadSide draws what a partition does to the workload's links.
+	workloadSide draw.Stream
+	stream       draw.Stream
+	event        clock.Event
+	due          int64
 	aim
 	// follows is set for a source that also strikes during stalls. victim is the node of the one that it
 	// is about to follow, and window how long that lasts.
@@ -63,8 +68,10 @@ type faultSource struct {
 type fault struct {
 	wire.Step
 	source *faultSource
-	undo   func()
-	end    clock.Event
+	// scripted is nil for a fault that was drawn.
+	scripted *scriptedFault
+	undo     func()
+	end      clock.Event
 }
 
 func (a *api) Chaos(faults []bridge.Fault) {
@@ -90,15 +97,14 @@ func (a *api) Chaos(faults []bridge.Fault) {
 		if s.family == nil {
 			e.misuse(t, "World.Chaos: "+strconv.Quote(f.Family)+" is no family of faults")
 		}
+		s.named, s.workloadSide = chosen, e.draws.Stream(draw.Key(e.calls<<32+uint64(i), "workload"))
 		s.on = stream.Below(4) < 2+int(bit(chosen)) || i == sure
 		s.configure()
 		e.sources = append(e.sources, s)
 		e.log.Fault(s.family.counted, 0)
 	}
-	if e.request.Scripted && !e.chaosOn {
-		e.scheduleScripted()
-	}
 	e.chaosOn, e.kernel.Rough, e.calmed, e.futile = true, true, false, 0
+	e.beginCall(wire.ChaosCall(int(e.calls)))
 }
 
 // configure draws the settings that the workload left open, and starts the source.
@@ -157,6 +163,7 @@ func (s *faultSource) Fire() {
 		return
 	}
 	s.stage = resting
+	s.tries++
 	step := wire.Step{Kind: wire.Fault, At: time.Duration(s.due - e.start), For: s.For}
 	if step.For == 0 && s.victim != nil {
 		step.For = (s.window * time.Duration(s.stream.Between(40, 95)) / 100).Truncate(time.Millisecond)
@@ -167,11 +174,11 @@ func (s *faultSource) Fire() {
 	if s.victim != nil { // the chance is rare, so only the workload's own limit holds it back
 		limit = s.AtMost
 	}
-	if !s.full(limit) && s.family.plan(s, &step) && !e.request.Scripted {
-		e.inject(step, s)
+	if len(s.targets()) > 0 && !s.full(limit) && s.family.plan(s, &step) && !e.request.Scripted {
+		e.inject(&fault{Step: step, source: s}, s.due)
 	}
 	s.mark, s.victim = nil, nil
-	if e.futile++; e.timeline.Len() > len(e.active) {
+	if e.futile++; e.timeline.Len() > len(e.active)+e.flapping {
 		e.futile = 0
 	}
 	if e.futile < maxFutile {
@@ -181,7 +188,7 @@ func (s *faultSource) Fire() {
 
 // targets returns the nodes that the source may touch.
 func (s *faultSource) targets() []*node {
-	if len(s.On) == 0 {
+	if s.On == nil {
 		return s.engine.nodes[1:]
 	}
 	nodes := make([]*node, len(s.On))
@@ -190,6 +197,9 @@ func (s *faultSource) targets() []*node {
 	}
 	return nodes
 }
+
+// reachesWorkload tells whether the source may touch the workload's links.
+func (s *faultSource) reachesWorkload() bool { return s.family.onLinks && s.On == nil }
 
 // full tells whether one more fault would pass a limit.
 func (s *faultSource) full(limit int) bool {
@@ -206,18 +216,11 @@ func (s *faultSource) full(limit int) bool {
 	return limit > 0 && count >= limit
 }
 
-func (e *Engine) scheduleScripted() {
-	for _, step := range e.scriptedFaults {
-		e.faultline.Schedule(&clock.Event{Handler: clock.Func(func() {
-			e.scriptedFaults = e.scriptedFaults[1:]
-			e.injectScripted(step)
-		})}, clock.Add(e.start, int64(step.At)))
-	}
-}
-
 // injectScripted holds a scripted fault to the workload's own limits, so that moving faults about
 // cannot make a failure that the workload has ruled out.
-func (e *Engine) injectScripted(step wire.Step) {
+func (e *Engine) injectScripted(scripted *scriptedFault, due int64) {
+	scripted.tried = true
+	step := scripted.Step
 	f := familyOf(step.Name)
 	if e.line = step.Line; f == nil || len(step.Targets) == 0 {
 		e.misfit("has the fault " + strconv.Quote(step.Name) + ", which does not exist or names no node")
@@ -226,16 +229,27 @@ func (e *Engine) injectScripted(step wire.Step) {
 		e.nodesNamed(damage.Node) // which gives up if there is none
 	}
 	first := e.nodesNamed(step.Targets[0])[0]
-	source := &faultSource{engine: e, family: f}
+	if first == e.nodes[0] && !f.onLinks {
+		e.misfit("has the fault " + strconv.Quote(step.Name) + " on the workload's node, which only network faults touch")
+	}
+	source, ruledOut := &faultSource{engine: e, family: f}, false
 	for _, s := range e.sources {
-		if s.family == f && slices.Contains(s.targets(), first) {
-			if source = s; !s.full(s.AtMost) {
-				break
-			}
+		if s.family != f {
+			continue
+		}
+		covers := slices.Contains(s.targets(), first) || s.reachesWorkload()
+		// A cut or clog may be toward the source's node.
+		covers = covers || f.onLinks && len(step.Targets) > 1 && slices.Contains(s.targets(), e.nodesNamed(step.Targets[1])[0])
+		if covers {
+			source = s
+		}
+		ruledOut = source.Family == ""
+		if covers && !s.full(s.AtMost) {
+			break
 		}
 	}
-	if f.inject == nil || !source.full(source.AtMost) { // a stall is counted when it strikes
-		e.inject(step, source)
+	if !ruledOut && (f.inject == nil || !source.full(source.AtMost)) { // a stall is counted when it strikes
+		e.inject(&fault{Step: step, source: source, scripted: scripted}, due)
 	}
 }
 
@@ -247,22 +261,29 @@ func (e *Engine) injectDue(limit int64) bool {
 	return e.injected
 }
 
-func (e *Engine) inject(step wire.Step, source *faultSource) {
-	if source.family.inject == nil {
-		e.layAmbush(step, source)
+func (e *Engine) inject(f *fault, due int64) {
+	if f.source.family.inject == nil {
+		e.layAmbush(f)
 		return
 	}
 	e.injected = true
-	if at := e.start + int64(step.At); at > e.timeline.Now {
-		e.moveTo(at)
+	if due > e.timeline.Now {
+		e.moveTo(due)
 	}
 	if !e.chaosOn { // the run timed out on the way
 		return
 	}
-	f := &fault{Step: step, source: source}
 	e.announce(f)
-	if f.undo = source.family.inject(e, f); f.undo != nil {
+	if f.undo = f.source.family.inject(e, f); f.undo != nil {
 		e.activate(f)
+	}
+}
+
+// countStrike is called each time that a fault has an effect.
+func (e *Engine) countStrike(f *fault) {
+	e.log.Fault(f.source.family.counted, 1)
+	if f.scripted != nil {
+		f.scripted.struck = true
 	}
 }
 
@@ -274,7 +295,7 @@ func (e *Engine) announce(f *fault) {
 func (e *Engine) activate(f *fault) {
 	e.record(&f.Step)
 	if !f.source.family.countsItself {
-		e.log.Fault(f.source.family.counted, 1)
+		e.countStrike(f)
 	}
 	e.active = append(e.active, f)
 	f.end.Handler = clock.Func(func() { e.undo(f) })
@@ -288,8 +309,27 @@ func (e *Engine) undo(f *fault) {
 	f.undo()
 }
 
+// chances says how much the run shows about whether the source can strike. A run with no tries shows a little,
+// since a workload may always end before its first fault is due.
+func (s *faultSource) chances() int64 {
+	const forTheRun = 3
+	lacksLinks := s.family.onLinks && len(s.engine.nodes) < 3 && !s.reachesWorkload()
+	if len(s.targets()) == 0 || lacksLinks {
+		return wire.EnoughChances
+	}
+	return forTheRun + s.tries
+}
+
 // endChaos stops new faults. Those in force run their course.
 func (e *Engine) endChaos() {
+	for _, s := range e.sources {
+		if s.named {
+			e.log.Asked(s.family.counted, s.chances())
+		}
+	}
+	for _, f := range e.scriptedFaults {
+		f.queued = false
+	}
 	e.chaosOn, e.kernel.Rough, e.sources, e.faultline = false, false, nil, clock.Timeline{}
 }
 

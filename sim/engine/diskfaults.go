@@ -52,7 +52,7 @@ func (e *Engine) damageDisk(n *node, site *damageSite, key uint64) (done []wire.
 	}
 	for _, path := range strays {
 		if !slices.ContainsFunc(done, func(d wire.Damage) bool { return d.Path == path }) {
-			e.note(wire.UnusedSteps + ": damage to " + strconv.Quote(path) + ", which " + n.name + " does not have")
+			e.unused("there is damage to " + strconv.Quote(path) + ", which " + n.name + " does not have")
 		}
 	}
 	return done
@@ -110,7 +110,7 @@ func planFlip(s *faultSource, step *wire.Step) bool {
 
 func injectTrouble(e *Engine, f *fault) func() {
 	n := e.nodesNamed(f.Targets[0])[0]
-	count := func() { e.log.Fault(f.source.family.counted, 1) }
+	count := func() { e.countStrike(f) }
 	if f.Name != "flip" {
 		return n.machine.Trouble(kernel.Trouble(f.Name), f.setting("count", math.MaxInt64, 1, 1000), count)
 	}

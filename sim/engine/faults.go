@@ -21,6 +21,8 @@ type family struct {
 	// steps are the names of its steps in a script.
 	steps     []string
 	byDefault bool
+	// onLinks is set for the faults of the network, which also reach the workload's links.
+	onLinks bool
 	// takesDown makes AtMost count the nodes that are down or paused, whoever did it.
 	takesDown bool
 	// aims lets it strike just after an action has begun, and aimsAtDisk during a disk operation too.
@@ -41,9 +43,9 @@ var allFamilies []*family
 func families() []*family {
 	if allFamilies == nil {
 		allFamilies = []*family{
-			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, aims: true, follows: true, plan: planPartition, inject: injectPartition},
-			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, plan: planDrop, inject: injectDrop},
-			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, aims: true, plan: planReset, inject: injectReset},
+			{name: "Partitions", counted: "partition", steps: []string{"partition", "cut", "clog", "flap"}, byDefault: true, onLinks: true, aims: true, follows: true, plan: planPartition, inject: injectPartition},
+			{name: "Drops", counted: "drop", steps: []string{"drop"}, byDefault: true, onLinks: true, plan: planDrop, inject: injectDrop},
+			{name: "Resets", counted: "reset", steps: []string{"reset", "refuse", "ignore"}, byDefault: true, onLinks: true, aims: true, plan: planReset, inject: injectReset},
 			{name: "Crashes", counted: "crash", steps: []string{"crash"}, byDefault: true, takesDown: true, aims: true, aimsAtDisk: true, plan: planOnNode, inject: injectDeath},
 			{name: "Kills", counted: "kill", steps: []string{"kill"}, byDefault: true, takesDown: true, aims: true, aimsAtDisk: true, plan: planOnNode, inject: injectDeath},
 			{name: "Pauses", counted: "pause", steps: []string{"pause"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectPause},
@@ -84,11 +86,11 @@ func findFamily(match func(*family) bool) *family {
 // nodesNamed returns the nodes of a step's target, which is names joined by commas.
 func (e *Engine) nodesNamed(target string) (nodes []*node) {
 	for name := range strings.SplitSeq(target, ",") {
-		i := slices.IndexFunc(e.nodes[1:], func(n *node) bool { return strings.EqualFold(n.name, name) })
+		i := slices.IndexFunc(e.nodes, func(n *node) bool { return strings.EqualFold(n.machine.Host(), name) })
 		if i < 0 {
 			e.misfit("names the node " + strconv.Quote(name) + ", which does not exist at that time")
 		}
-		nodes = append(nodes, e.nodes[1+i])
+		nodes = append(nodes, e.nodes[i])
 	}
 	return nodes
 }
@@ -96,7 +98,7 @@ func (e *Engine) nodesNamed(target string) (nodes []*node) {
 func targetOf(nodes []*node) string {
 	names := make([]string, len(nodes))
 	for i, n := range nodes {
-		names[i] = n.name
+		names[i] = n.machine.Host()
 	}
 	slices.Sort(names)
 	return strings.Join(names, ",")
@@ -136,7 +138,7 @@ func (e *Engine) processOf(f *fault) *process {
 
 func injectDeath(e *Engine, f *fault) func() {
 	p := e.processOf(f)
-	if p == nil {
+	if p == nil || p.node.pausedByHand { // its restart would undo the pause
 		return nil
 	}
 	if f.Name == "crash" {
@@ -146,7 +148,7 @@ func injectDeath(e *Engine, f *fault) func() {
 		e.endProcess(p, killed)
 	}
 	return func() {
-		if p.node.process == p && e.phase == testing { // unless the workload has restarted it
+		if p.node.process == p && !p.node.downByHand && e.phase == testing { // unless the workload has taken over
 			e.bootNode(p.node)
 		}
 	}
@@ -158,7 +160,12 @@ func injectPause(e *Engine, f *fault) func() {
 		return nil
 	}
 	e.pause(p)
-	return func() { e.resume(p) }
+	p.node.pausedBy = f
+	return func() {
+		if p.node.pausedBy == f && !p.node.pausedByHand {
+			e.resume(p)
+		}
+	}
 }
 
 // defaultSkew is how far apart clocks may be if the workload does not say.

@@ -12,15 +12,23 @@ import (
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-// Network faults are on the links between nodes. None touches a link of the workload's own.
+// Network faults are on the links between nodes, and unless Fault.On names the nodes, on the workload's too.
+
+// peers returns the nodes at the other end of the links that the source may touch.
+func (s *faultSource) peers() []*node {
+	if s.reachesWorkload() {
+		return s.engine.nodes
+	}
+	return s.engine.nodes[1:]
+}
 
 // planPartition parts some of the source's nodes from others.
 func planPartition(s *faultSource, step *wire.Step) bool {
 	own := slices.Clone(s.targets())
-	if len(own) == 0 || len(s.engine.nodes) < 3 {
+	if len(s.peers()) < 2 {
 		return false
 	}
-	if s.victim != nil { // none of the others hears from it, so they go on without it
+	if s.victim != nil && len(s.engine.nodes) > 2 { // none of the others hears from it, so they go on without it
 		rest := slices.DeleteFunc(slices.Clone(s.engine.nodes[1:]), func(n *node) bool { return n == s.victim })
 		step.Name, step.Targets = draw.Pick(&s.stream, "partition", "clog"), []string{s.victim.name, targetOf(rest)}
 		return true
@@ -34,6 +42,9 @@ func planPartition(s *faultSource, step *wire.Step) bool {
 		draw.Shuffle(&s.stream, rest)
 		rest = rest[:1+s.stream.Below(len(rest)-1)]
 	}
+	if s.reachesWorkload() {
+		rest = s.withWorkload(rest)
+	}
 	step.Name = draw.Pick(&s.stream, "partition", "partition", "partition", "partition", "cut", "cut", "clog", "flap")
 	step.Targets = []string{targetOf(side), targetOf(rest)}
 	switch step.Name {
@@ -45,16 +56,31 @@ func planPartition(s *faultSource, step *wire.Step) bool {
 	return true
 }
 
+// withWorkload puts the workload on the far side of a partition, alone or with the rest, or leaves it as a bridge.
+// One that has not used the network yet is seldom worth parting from anyone.
+func (s *faultSource) withWorkload(rest []*node) []*node {
+	workload := s.engine.nodes[0]
+	switch choice := s.workloadSide.Below(8); {
+	case len(rest) == 0 || choice == 0:
+		return append(rest, workload)
+	case !workload.machine.HasSent() || choice > 4:
+		return rest
+	case choice > 2:
+		return []*node{workload}
+	}
+	return append(rest, workload)
+}
+
 // linksOf returns the links that a fault names: from its first target to its second, or to all other
 // nodes, and back as well if twoWay.
 func (e *Engine) linksOf(f *fault, twoWay bool) (links [][2]*node) {
-	others := e.nodes[1:]
+	others := f.source.peers()
 	if len(f.Targets) > 1 {
 		others = e.nodesNamed(f.Targets[1])
 	}
 	for _, a := range e.nodesNamed(f.Targets[0]) {
 		for _, b := range others {
-			if a != b {
+			if a != b && (a != e.nodes[0] && b != e.nodes[0] || f.source.reachesWorkload()) {
 				if links = append(links, [2]*node{a, b}); twoWay {
 					links = append(links, [2]*node{b, a})
 				}
@@ -70,6 +96,9 @@ func changeLinks(links [][2]*node, change func(from, to *kernel.Machine, sign in
 		for _, l := range links {
 			change(l[0].machine, l[1].machine, sign)
 		}
+	}
+	if len(links) == 0 {
+		return nil
 	}
 	apply(1)
 	return func() { apply(-1) }
@@ -89,6 +118,9 @@ func injectPartition(e *Engine, f *fault) func() {
 
 // flap cuts and heals links in turn.
 func (e *Engine) flap(links [][2]*node, period int64) (undo func()) {
+	if len(links) == 0 {
+		return nil
+	}
 	var heal func()
 	var turn clock.Event
 	toggle := func() {
@@ -102,7 +134,9 @@ func (e *Engine) flap(links [][2]*node, period int64) (undo func()) {
 	}
 	turn.Handler = clock.Func(toggle)
 	toggle()
+	e.flapping++
 	return func() {
+		e.flapping--
 		if e.timeline.Cancel(&turn); heal != nil {
 			heal()
 		}
@@ -110,7 +144,7 @@ func (e *Engine) flap(links [][2]*node, period int64) (undo func()) {
 }
 
 func planDrop(s *faultSource, step *wire.Step) bool {
-	if len(s.engine.nodes) < 3 {
+	if len(s.peers()) < 2 {
 		return false
 	}
 	step.Name, step.Targets = "drop", []string{draw.Pick(&s.stream, s.targets()...).name}
@@ -125,16 +159,16 @@ func injectDrop(e *Engine, f *fault) func() {
 
 // planReset picks two nodes that are connected.
 func planReset(s *faultSource, step *wire.Step) bool {
-	if len(s.engine.nodes) < 3 {
+	if len(s.peers()) < 2 {
 		return false
 	}
 	n := draw.Pick(&s.stream, s.targets()...)
-	peers := slices.DeleteFunc(slices.Clone(s.engine.nodes[1:]), func(other *node) bool { return !n.machine.ConnectedTo(other.machine) })
+	peers := slices.DeleteFunc(slices.Clone(s.peers()), func(other *node) bool { return !n.machine.ConnectedTo(other.machine) })
 	switch step.Name = draw.Pick(&s.stream, "reset", "reset", "refuse", "ignore"); {
 	case !n.machine.Listening() && step.Name != "reset", len(peers) == 0 && step.Name == "reset":
 		return false
 	case step.Name == "reset":
-		step.Targets, step.For = []string{n.name, draw.Pick(&s.stream, peers...).name}, 0
+		step.Targets, step.For = []string{n.name, draw.Pick(&s.stream, peers...).machine.Host()}, 0
 	default:
 		step.Targets = []string{n.name}
 	}
@@ -148,6 +182,9 @@ func injectReset(e *Engine, f *fault) func() {
 		return changeLinks(links, func(to, from *kernel.Machine, sign int) { from.RefuseConnects(to, sign) })
 	case "ignore":
 		return changeLinks(links, func(to, from *kernel.Machine, sign int) { from.HangConnects(to, sign) })
+	}
+	if !slices.ContainsFunc(links, func(l [2]*node) bool { return l[0].machine.ConnectedTo(l[1].machine) }) {
+		return nil
 	}
 	for _, l := range links {
 		l[0].machine.ResetConnections(l[1].machine)

@@ -26,6 +26,10 @@ type node struct {
 	process *process
 	// skewed is set while a ClockSkew fault is on it.
 	skewed bool
+	// downByHand and pausedByHand are set while the workload wants the node so, which no fault's end undoes.
+	downByHand, pausedByHand bool
+	// pausedBy is the last fault that paused it.
+	pausedBy *fault
 }
 
 func (e *Engine) addNode(name string, boot func(func(func()))) *node {
@@ -40,6 +44,7 @@ func (e *Engine) bootNode(n *node) {
 		kind = "node_started"
 	}
 	e.trace.Event(kind, n.name)
+	n.downByHand, n.pausedByHand = false, false
 	p := e.startProcess(n)
 	o := e.named(n.name, p)
 	p.booter = e.spawn(&o, func() { n.boot(func(cancel func()) { p.cancel = cancel }) })
@@ -58,7 +63,7 @@ func (e *Engine) pause(p *process) {
 
 func (e *Engine) resume(p *process) {
 	if p.paused {
-		p.paused = false
+		p.paused, p.node.pausedByHand = false, false
 		e.trace.Event("node_resumed", p.node.name)
 		for t := p.oldest; t != nil; t = t.newer {
 			e.release(t)
@@ -115,6 +120,7 @@ func (a *api) Do(id int, f func()) bool {
 func (a *api) Crash(id int) {
 	e, t := a.enter()
 	defer t.leave()
+	e.nodes[id].downByHand = true
 	e.crashByHand(t, e.nodes[id])
 	e.observe(t, e.nodes[id])
 }
@@ -122,6 +128,7 @@ func (a *api) Crash(id int) {
 func (a *api) Kill(id int) {
 	e, t := a.enter()
 	defer t.leave()
+	e.nodes[id].downByHand = true
 	e.endProcess(e.nodes[id].process, killed)
 	e.observe(t, e.nodes[id])
 }
@@ -130,6 +137,7 @@ func (a *api) Wipe(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	n := e.nodes[id]
+	n.downByHand = true
 	e.endProcess(n.process, powerLoss)
 	e.observe(t, n)
 	n.machine.Wipe()
@@ -140,6 +148,7 @@ func (a *api) Stop(id int) bool {
 	e, t := a.enter()
 	defer t.leave()
 	p := e.nodes[id].process
+	p.node.downByHand = true
 	if p.dead {
 		return false
 	}
@@ -174,6 +183,7 @@ func (a *api) Pause(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	e.pause(e.nodes[id].process)
+	e.nodes[id].pausedByHand = e.nodes[id].process.paused
 	e.observe(t, e.nodes[id])
 }
 

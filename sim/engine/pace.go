@@ -26,6 +26,12 @@ const (
 	// patientCost is a point's on the fastest hardware, so that only a timeout that would fire there does.
 	patientCost = 3
 
+	// wakeCost is how many points it counts as when the processor wakes for an event. So a timer that fires faster
+	// than its goroutine could serve it leaves the run busy, as on real hardware.
+	wakeCost = 128
+	// Once time is sped up, it may pass events by one part in this many of the time that the run has been busy.
+	overshoot = 1024
+
 	// A run that may be hurried gets one in so many of Settings.MaxSteps.
 	hurriedShare = 10
 
@@ -42,12 +48,16 @@ type pace struct {
 	// start and startPoints are the time and the count of scheduling points when the run began.
 	start       int64
 	startPoints uint64
-	// idlePoints and idleAt are those at the last idle moment.
+	// idlePoints and busySince are those at the last idle moment that made up for the work before it.
 	idlePoints uint64
-	idleAt     int64
+	busySince  int64
+	// idleAt is the time of the last idle moment of any length, from which stalls are bounded.
+	idleAt int64
 	// chargedPoints is how far a busy run has been charged, and yields counts those since.
 	chargedPoints, yields uint64
-	quantumEnd            uint64
+	// slept is how long the processor has been idle since then.
+	slept      int64
+	quantumEnd uint64
 	// hurried is set once time has been sped up in a run that had not yet failed.
 	fair, hurried bool
 	stalls        uint64
@@ -60,6 +70,7 @@ type pace struct {
 
 func (e *Engine) idleNow() {
 	e.idlePoints, e.chargedPoints, e.idleAt = e.counter.Points, e.counter.Points, e.timeline.Now
+	e.busySince, e.slept = e.timeline.Now, 0
 	e.quantumEnd = e.counter.Points + longQuantum
 	e.fair, e.yields, e.lastRank = false, 0, 0
 }
@@ -73,9 +84,15 @@ func (e *Engine) idle() {
 	if !e.advance(clock.Never) {
 		e.nothingLeft()
 	}
+	e.counter.Points += wakeCost
+	e.boundWork()
+	e.slept += e.timeline.Now - before
+	owed := int64(e.counter.Points-e.chargedPoints) * patientCost
 	switch idleAt := e.idleAt; {
-	case e.timeline.Now > before:
+	case e.timeline.Now > before && e.slept >= owed:
 		e.idleNow()
+	case e.timeline.Now > before:
+		e.idleAt = e.timeline.Now
 	case len(e.nodes) > 1: // zero sleeps earn no new stalls, and endBurst bounds them
 		e.idleNow()
 		e.idleAt = idleAt
@@ -86,8 +103,11 @@ func (e *Engine) idle() {
 
 // advance moves time to the next fault or event and fires all that is due, or to limit if that comes
 // first. It tells whether anything fired.
-func (e *Engine) advance(limit int64) bool {
-	next := e.timeline.Next()
+func (e *Engine) advance(limit int64) bool { return e.advanceBetween(0, limit) }
+
+// advanceBetween is advance, but events before earliest fire late, together.
+func (e *Engine) advanceBetween(earliest, limit int64) bool {
+	next := max(e.timeline.Next(), earliest)
 	if e.injectDue(min(next, limit)) {
 		return true
 	}
@@ -123,6 +143,14 @@ func (e *Engine) moveTo(at int64) {
 
 func (e *Engine) timedOut(limit time.Duration) {
 	e.failAll(wire.Timeout, "the test was still running after "+limit.String()+" of simulated time (see --timeout)", nil)
+}
+
+// boundWork ends a run that has done too much in all, however often it was idle.
+func (e *Engine) boundWork() {
+	bound := e.request.Settings.MaxWork
+	if e.phase == testing && e.counter.Points-e.startPoints > uint64(bound) {
+		e.failAll(wire.Timeout, "the test was still running after "+strconv.FormatInt(bound, 10)+" scheduling points (see --max-work)", nil)
+	}
 }
 
 func (e *Engine) endBurst() {
@@ -177,7 +205,7 @@ func (e *Engine) busy() {
 		bound, each = bound/hurriedShare, pointCost
 	}
 	cost := (e.counter.Points-e.chargedPoints)*each + e.yields*yieldCost
-	e.chargedPoints, e.yields = e.counter.Points, 0
+	e.chargedPoints, e.yields, e.slept = e.counter.Points, 0, 0
 	e.quantumEnd, e.fair = e.counter.Points+quantum, true
 	hurry := points > bound/8 && !e.request.Patient
 	e.hurried = e.hurried || hurry && !e.failed
@@ -187,16 +215,19 @@ func (e *Engine) busy() {
 		e.failAll(wire.Livelock, "goroutines ran for "+strconv.FormatUint(bound, 10)+" scheduling points without ever all blocking (see --max-steps)", e.spinner())
 		return
 	}
+	e.boundWork()
 	e.rescue()
 	e.neverSettles()
 	if e.stepping {
 		return
 	}
+	least := cost
 	if hurry {
 		cost <<= min((points-bound/8)/(bound/64+1), 36)
+		least = min(cost, max(least, uint64(e.timeline.Now-e.busySince)/overshoot))
 	}
 	e.advance(e.timeline.Now) // what is due already must not use up the charge
-	e.advance(clock.Add(e.timeline.Now, int64(cost)))
+	e.advanceBetween(clock.Add(e.timeline.Now, int64(least)), clock.Add(e.timeline.Now, int64(cost)))
 }
 
 // spinner returns the oldest goroutine of those that have just been running.

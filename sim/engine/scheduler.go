@@ -112,7 +112,7 @@ func (e *Engine) Ready(g *rt.G) {
 func (e *Engine) endSolitude(t *task) {
 	used := int64(e.counter.Points - e.turnStart)
 	t.solo, t.budget, e.alone = max(0, t.solo-used), e.budgetOf(t)+used, false
-	if e.limit = min(e.quantumEnd, e.turnStart+uint64(t.budget)); !e.watching {
+	if e.limit = min(e.quantumEnd, e.turnStart+uint64(max(t.budget, e.leastTurn()))); !e.watching {
 		e.counter.Limit = e.limit
 	}
 }
@@ -122,6 +122,15 @@ func (e *Engine) budgetOf(t *task) int64 {
 		t.budget = 1 + t.schedule.Exponential(e.policy.preemptEvery)
 	}
 	return t.budget
+}
+
+// leastTurn is how many points a task may run for at least. In a busy crowd, one that is preempted while it holds
+// a spin lock makes all the others spin in vain, so turns grow with the crowd to keep that cost level.
+func (e *Engine) leastTurn() int64 {
+	if !e.fair {
+		return 0
+	}
+	return int64(len(e.fresh)+len(e.ranked)) / 8
 }
 
 // spend charges a turn's scheduling points to the task.
@@ -284,7 +293,7 @@ func (e *Engine) setLimit(t *task) {
 		}
 	case e.policy.preemptEvery == 0 || t.checks:
 	case len(e.fresh)+len(e.ranked) > 0 || e.policy.picking == byPriority:
-		limit = min(limit, e.turnStart+uint64(e.budgetOf(t)))
+		limit = min(limit, e.turnStart+uint64(max(e.budgetOf(t), e.leastTurn())))
 	default:
 		if e.alone = true; e.policy.stallEvery != 0 && e.stallLimit() > e.timeline.Now {
 			if t.solo == 0 {

@@ -18,9 +18,12 @@ import (
 // keys of their own and give their goroutine a new key, so a recorded script repeats its run exactly.
 
 type script struct {
-	// lanes holds the scripted steps that are yet to run, and laneNames their keys in order.
-	lanes     map[string]*[]*action
-	laneNames []string
+	// lanes holds the scripted steps that are yet to run, and scriptedActions all that there were.
+	lanes           map[string]*[]*action
+	scriptedActions []*action
+	scriptedFaults  []*scriptedFault
+	// shifts holds, for each call of Chaos and Repeat that has begun, how late that was for the script.
+	shifts map[string]time.Duration
 	// freeValues holds the scripted values of calls outside any action.
 	freeValues []wire.Value
 	// asked holds the names of the values that a scripted run has asked for.
@@ -45,6 +48,7 @@ type action struct {
 	// runner is the goroutine that is running it, index its number in the record, and repeats counts
 	// the Repeat calls inside it.
 	runner  *task
+	begun   bool
 	index   int
 	repeats int
 	site    damageSite
@@ -52,7 +56,7 @@ type action struct {
 
 func (e *Engine) loadScript() {
 	if e.request.Scripted {
-		e.asked = map[string]bool{}
+		e.asked, e.shifts = map[string]bool{}, map[string]time.Duration{}
 	}
 	for _, step := range e.request.Script {
 		switch step.Kind {
@@ -60,7 +64,7 @@ func (e *Engine) loadScript() {
 			e.freeValues = append(e.freeValues, step.Values...)
 			e.looseDamage.scripted = append(e.looseDamage.scripted, step.Damage...)
 		case wire.Fault:
-			e.scriptedFaults = append(e.scriptedFaults, step)
+			e.loadFault(step)
 		default:
 			e.loadAction(step)
 		}
@@ -69,6 +73,8 @@ func (e *Engine) loadScript() {
 
 func (e *Engine) loadAction(step wire.Step) {
 	step.Values = slices.Clone(step.Values) // they are used up
+	a := &action{Step: step, site: damageSite{scripted: step.Damage}}
+	e.scriptedActions = append(e.scriptedActions, a)
 	list := e.lane(step.Lane)
 	for range step.Depth {
 		if len(*list) == 0 {
@@ -76,7 +82,7 @@ func (e *Engine) loadAction(step wire.Step) {
 		}
 		list = &(*list)[len(*list)-1].children
 	}
-	*list = append(*list, &action{Step: step, site: damageSite{scripted: step.Damage}})
+	*list = append(*list, a)
 }
 
 func (e *Engine) lane(name string) *[]*action {
@@ -85,24 +91,8 @@ func (e *Engine) lane(name string) *[]*action {
 	}
 	if e.lanes[name] == nil {
 		e.lanes[name] = new([]*action)
-		e.laneNames = append(e.laneNames, name)
 	}
 	return e.lanes[name]
-}
-
-func (e *Engine) noteUnusedSteps() {
-	for _, name := range e.laneNames {
-		if slices.ContainsFunc(*e.lanes[name], func(a *action) bool { return a.Kind == wire.Action }) {
-			e.note(wire.UnusedSteps + ": steps of lane " + strconv.Quote(name))
-		}
-	}
-	for _, step := range e.request.Script {
-		for _, v := range step.Values {
-			if step.Line > 0 && step.Kind != wire.Fault && !e.asked[v.Name] {
-				e.note(wire.UnusedSteps + ": nothing asked for the value " + strconv.Quote(v.Name) + " of line " + strconv.Itoa(step.Line))
-			}
-		}
-	}
 }
 
 // misfit ends a run whose script does not fit the workload.
@@ -132,6 +122,8 @@ type repeat struct {
 	names  []string
 	// script holds its steps, in a scripted run.
 	script *[]*action
+	// shift is how much later than the script's times its steps are.
+	shift time.Duration
 
 	choices draw.Stream
 	weights []int
@@ -169,6 +161,7 @@ func (e *Engine) newRepeat(t *task, names []string) *repeat {
 	r := &repeat{engine: e, task: t, names: names}
 	if outer := t.step; outer != nil && outer.runner == t {
 		r.lane, r.depth, r.key, r.script = outer.Lane, outer.Depth+1, draw.Mix(t.key, 0), &outer.children
+		r.shift = e.shifts[wire.RepeatCall(r.lane)]
 		if outer.repeats++; outer.repeats > 1 {
 			r.recordWait() // it tells one inner Repeat's steps from the next's
 		}
@@ -181,6 +174,7 @@ func (e *Engine) newRepeat(t *task, names []string) *repeat {
 			r.lane += "/" + strconv.Itoa(t.repeats)
 		}
 		r.key, r.script = draw.Key(2, r.lane), e.lane(r.lane)
+		r.shift = e.beginCall(wire.RepeatCall(r.lane))
 	}
 	r.choices = e.draws.Stream(r.key)
 	return r
@@ -263,6 +257,7 @@ func (r *repeat) begin(a *action) {
 	r.last = draw.Key(r.last, a.Name)
 	t.restart(r.last)
 	a.Lane, a.Depth, a.runner, t.step = r.lane, r.depth, t, a
+	a.begun = true
 	a.index = e.record(&wire.Step{At: a.At, Lane: a.Lane, Depth: a.Depth, Name: a.Name})
 	if r.lane == "" {
 		e.trace.Event("action", t.process.node.name, trace.Text("name", a.Name))
@@ -292,7 +287,7 @@ func (r *repeat) end() {
 
 func (r *repeat) waitUntil(at time.Duration) {
 	r.task.gap = &wire.Step{Kind: wire.Wait, At: at, Lane: r.lane}
-	r.task.sleepUntil(clock.Add(r.engine.start, int64(at)))
+	r.task.sleepUntil(clock.Add(r.engine.start, int64(at+r.shift)))
 	r.task.gap = nil
 }
 
@@ -307,7 +302,7 @@ func (e *Engine) recordGaps() {
 }
 
 func (r *repeat) recordWait() {
-	r.engine.record(&wire.Step{Kind: wire.Wait, At: r.engine.trace.Elapsed().Truncate(time.Microsecond), Lane: r.lane, Depth: r.depth})
+	r.engine.record(&wire.Step{Kind: wire.Wait, At: max(0, r.engine.trace.Elapsed().Truncate(time.Microsecond)-r.shift), Lane: r.lane, Depth: r.depth})
 }
 
 // restart gives a task a new key, and makes it forget what it drew from the old one.

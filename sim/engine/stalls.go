@@ -33,10 +33,9 @@ const (
 
 // An ambush is a stall that has not struck yet. It leaves no mark on the run until it does.
 type ambush struct {
-	step   wire.Step
-	source *faultSource
+	*fault
 	// A scripted ambush waits for its step's place. A drawn one has a choice, and the places
-	// that it has let pass are in seen.
+	// that it has let pass are in seen, as are those that a scripted one has reported.
 	placeChoice
 	seen     []uint64
 	patience int
@@ -63,12 +62,12 @@ func planStall(s *faultSource, step *wire.Step) bool {
 	return true
 }
 
-func (e *Engine) layAmbush(step wire.Step, source *faultSource) {
-	a := &ambush{step: step, source: source, placeChoice: source.place, patience: drawnPatience}
-	if len(step.Targets) > 1 {
+func (e *Engine) layAmbush(f *fault) {
+	a := &ambush{fault: f, placeChoice: f.source.place, patience: drawnPatience}
+	if len(f.Targets) > 1 {
 		a.placeChoice, a.patience = placeChoice{}, scriptedPatience
 	}
-	p := e.nodesNamed(step.Targets[0])[0].process
+	p := e.nodesNamed(f.Targets[0])[0].process
 	p.ambushes = append(p.ambushes, a)
 }
 
@@ -89,6 +88,9 @@ func (e *Engine) ambushed(t *task, woken bool) bool {
 			continue
 		}
 		a.patience--
+		if e.request.Audit {
+			e.reportPlace(a, at, key, woken)
+		}
 		if at.function != "" && a.strikes(at, key, woken) {
 			p.ambushes = slices.Delete(p.ambushes, i, i+1)
 			return e.strike(t, a, at, woken)
@@ -101,10 +103,29 @@ func (e *Engine) ambushed(t *task, woken bool) bool {
 	return false
 }
 
+// reportPlace names the places in a scripted stall's function, among which its own may be after an edit.
+func (e *Engine) reportPlace(a *ambush, at codePlace, key uint64, woken bool) {
+	if len(a.Targets) < 2 || at.function == "" || slices.Contains(a.seen, key) {
+		return
+	}
+	wanted, wantsWoken := strings.CutPrefix(a.Targets[1], wokenPrefix)
+	if woken == wantsWoken && outerFunction(wanted) == outerFunction(at.function) {
+		a.seen = append(a.seen, key)
+		e.log.Place(at.name(woken))
+	}
+}
+
+// outerFunction cuts a place's name down to its top-level function, since closures are numbered by their order.
+func outerFunction(place string) string {
+	place, _, _ = strings.Cut(place, "+")
+	place, _, _ = strings.Cut(place, ".func")
+	return place
+}
+
 func (a *ambush) strikes(at codePlace, key uint64, woken bool) bool {
-	if len(a.step.Targets) > 1 {
-		wanted, _ := strings.CutPrefix(a.step.Targets[1], wokenPrefix)
-		return strings.HasPrefix(wanted, at.function) && a.step.Targets[1] == at.name(woken)
+	if len(a.Targets) > 1 {
+		wanted, _ := strings.CutPrefix(a.Targets[1], wokenPrefix)
+		return strings.HasPrefix(wanted, at.function) && a.Targets[1] == at.name(woken)
 	}
 	if slices.Contains(a.seen, key) {
 		return false
@@ -117,9 +138,9 @@ func (e *Engine) strike(t *task, a *ambush, at codePlace, woken bool) bool {
 	if a.source.full(a.source.AtMost) {
 		return false
 	}
-	a.step.Targets = []string{a.step.Targets[0], at.name(woken)}
-	a.step.Note = "at " + at.String()
-	f := &fault{Step: a.step, source: a.source}
+	a.Targets = []string{a.Targets[0], at.name(woken)}
+	a.Note = "at " + at.String()
+	f := a.fault
 	e.announce(f)
 	t.stalled, e.lockNews = true, true
 	f.undo = func() {

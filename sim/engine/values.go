@@ -108,7 +108,11 @@ func (e *Engine) settleValue(t *task, step *action, v wire.Value) int64 {
 			scripted = &step.Values
 		}
 		e.asked[v.Name] = true
-		v.Value = nearest(takeValue(scripted, v.Name), v.Lo, v.Hi)
+		wanted, found := takeValue(scripted, v.Name)
+		v.Value = nearest(wanted, v.Lo, v.Hi)
+		if found && v.Value != wanted {
+			e.unused("the value " + strconv.Quote(v.Name) + " cannot be " + strconv.FormatInt(wanted, 10))
+		}
 	}
 	e.recentInt = v.Value
 	e.trace.Event("value", t.process.node.name, trace.Text("name", v.Name), trace.Int("value", v.Value))
@@ -121,16 +125,16 @@ func (e *Engine) settleValue(t *task, step *action, v wire.Value) int64 {
 }
 
 // takeValue removes the first value of a name, and returns it or zero.
-func takeValue(values *[]wire.Value, name string) int64 {
+func takeValue(values *[]wire.Value, name string) (value int64, found bool) {
 	s := *values
 	i := slices.IndexFunc(s, func(v wire.Value) bool { return v.Name == name })
 	if i < 0 {
-		return 0
+		return 0, false
 	}
 	taken := s[i].Value
 	copy(s[1:], s[:i])
 	*values = s[1:]
-	return taken
+	return taken, true
 }
 
 func bit(b bool) int64 {

@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"slices"
 	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/bridge"
@@ -156,3 +157,8 @@ func (m *Machine) HangConnects(to *Machine, delta int) { m.linkTo(to).hanging +=
 
 // Lose adds to the percentage of packets that the link to another machine mistreats.
 func (m *Machine) Lose(to *Machine, percent int) { m.linkTo(to).lossy += percent }
+
+// HasSent tells whether the machine has ever sent anything to another.
+func (m *Machine) HasSent() bool {
+	return slices.ContainsFunc(m.links, func(l *link) bool { return l != nil && l.packets > 0 })
+}

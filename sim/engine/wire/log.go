@@ -16,6 +16,10 @@ const (
 	tagGoal
 	tagCoverage
 	tagProfile
+	tagStart
+	tagUnused
+	tagPlace
+	tagAsked
 	tagStep
 	tagException
 	tagValue
@@ -126,12 +130,26 @@ func (l *Log) Workload(w Workload) {
 }
 
 // Fault adds n to a fault's count.
-func (l *Log) Fault(name string, n int64) {
-	e := l.begin(tagFault)
+func (l *Log) Fault(name string, n int64) { l.count(tagFault, name, n) }
+
+// Asked adds to Result.Asked.
+func (l *Log) Asked(name string, chances int64) { l.count(tagAsked, name, chances) }
+
+// Start adds to Result.Starts.
+func (l *Log) Start(s Start) { l.count(tagStart, s.Call, int64(s.At)) }
+
+func (l *Log) count(t tag, name string, n int64) {
+	e := l.begin(t)
 	e.text(name)
 	e.int(n)
 	l.end(e)
 }
+
+// Unused adds to Result.Unused.
+func (l *Log) Unused(text string) { l.texts(tagUnused, text) }
+
+// Place adds to Result.Places.
+func (l *Log) Place(name string) { l.texts(tagPlace, name) }
 
 // Variable adds to Result.Variables.
 func (l *Log) Variable(name string) { l.texts(tagVariable, name) }

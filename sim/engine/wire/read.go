@@ -67,6 +67,14 @@ func (d *decoder) record(run *Logged) bool {
 		run.Edges, run.Blocks = d.counters(), d.counters()
 	case tagProfile:
 		run.Profile = d.string()
+	case tagStart:
+		run.Starts = append(run.Starts, Start{Call: d.string(), At: d.duration()})
+	case tagUnused:
+		run.Unused = append(run.Unused, d.string())
+	case tagPlace:
+		run.Places = append(run.Places, d.string())
+	case tagAsked:
+		run.Asked = append(run.Asked, Count{Name: d.string(), N: d.int()})
 	case tagStep:
 		run.Script = append(run.Script, d.step())
 	case tagException:

@@ -28,6 +28,8 @@ type Settings struct {
 	Race bool
 	// MaxSteps is how many scheduling points may pass without an idle moment.
 	MaxSteps int64
+	// MaxWork is how many may pass in the whole run.
+	MaxWork int64
 	// Timeout bounds simulated time. Zero means an hour and 100,000 instants, whichever comes later,
 	// so that one long sleep is no failure.
 	Timeout time.Duration
@@ -39,7 +41,7 @@ type Settings struct {
 
 // DefaultSettings returns the settings of a sweep that was given no flags.
 func DefaultSettings() Settings {
-	return Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
+	return Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
 }
 
 // A Mode says what a run is for.
@@ -81,6 +83,9 @@ type Request struct {
 	// Scripted takes actions, faults and values from Script, and only the noise from Recipe.
 	Scripted bool
 	Script   []Step
+	// Starts ties the script's times to the workload's calls of Chaos and Repeat. Without it they count from the
+	// start of the run.
+	Starts []Start
 	// Plain takes part of the noise away, but for Exceptions. Explain asks for Result.Exceptions.
 	Plain, Explain Plainness
 	Exceptions     []Step
@@ -88,8 +93,10 @@ type Request struct {
 	StopAt int
 	// Patient never speeds up a busy run's time. Only such a run is allowed all of Settings.MaxSteps.
 	Patient bool
-	// Record fills Result.Script, and Trace fills Result.Events. Neither changes the run.
+	// Record fills Result.Script and Result.Starts, Audit fills Result.Unused and Result.Places, and Trace
+	// fills Result.Events. None changes the run.
 	Record bool
+	Audit  bool
 	Trace  bool
 	// Coverage fills Result.Edges and Result.Blocks.
 	Coverage bool
@@ -98,6 +105,12 @@ type Request struct {
 
 // Size returns how many runs the request asks for.
 func (r Request) Size() int { return max(1, r.Runs, len(r.Branches)) }
+
+// Under returns the request with all of its noise drawn from another seed.
+func (r Request) Under(seed uint64) Request {
+	r.Recipe, r.Plain, r.Exceptions = Recipe{{Seed: seed}}, 0, nil
+	return r
+}
 
 // Part returns the request for its runs from one up to, but without, another.
 func (r Request) Part(from, to int) Request {
@@ -117,10 +130,10 @@ func (r *Request) Append(b []byte) []byte {
 	e.string(r.Test)
 	e.uint(uint64(r.Mode))
 	s := r.Settings
-	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, int64(s.Timeout), int64(s.Hang), s.Memory, int64(r.Plain), int64(r.Explain), int64(r.StopAt)} {
+	for _, v := range [...]int64{int64(s.Stall), s.MaxSteps, s.MaxWork, int64(s.Timeout), int64(s.Hang), s.Memory, int64(r.Plain), int64(r.Explain), int64(r.StopAt)} {
 		e.int(v)
 	}
-	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace, r.Coverage, s.Race, r.Patient} {
+	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace, r.Coverage, s.Race, r.Patient, r.Audit} {
 		e.bool(v)
 	}
 	for _, segments := range [...][]Segment{r.Recipe, r.Branches} {
@@ -135,6 +148,11 @@ func (r *Request) Append(b []byte) []byte {
 		for i := range steps {
 			e.step(&steps[i])
 		}
+	}
+	e.int(int64(len(r.Starts)))
+	for _, start := range r.Starts {
+		e.string(start.Call)
+		e.int(int64(start.At))
 	}
 	e.int(int64(len(r.Blocks)))
 	for _, c := range r.Blocks {
@@ -155,10 +173,10 @@ func RunsOf(b []byte) int {
 func DecodeRequest(b []byte) Request {
 	d := decoder{buf: b}
 	r := Request{Runs: int(d.int()), Test: d.string(), Mode: Mode(d.uint())}
-	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
+	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), MaxWork: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
 	r.Plain, r.Explain, r.StopAt = Plainness(d.int()), Plainness(d.int()), int(d.int())
 	r.Settings.Leaks, r.Scripted, r.Record, r.Trace = d.bool(), d.bool(), d.bool(), d.bool()
-	r.Coverage, r.Settings.Race, r.Patient = d.bool(), d.bool(), d.bool()
+	r.Coverage, r.Settings.Race, r.Patient, r.Audit = d.bool(), d.bool(), d.bool(), d.bool()
 	for range d.int() {
 		r.Recipe = append(r.Recipe, Segment{Count: d.uint(), Seed: d.uint()})
 	}
@@ -170,6 +188,9 @@ func DecodeRequest(b []byte) Request {
 	}
 	for range d.int() {
 		r.Exceptions = append(r.Exceptions, d.step())
+	}
+	for range d.int() {
+		r.Starts = append(r.Starts, Start{Call: d.string(), At: d.duration()})
 	}
 	for range d.int() {
 		r.Blocks = append(r.Blocks, Counter{Index: uint32(d.uint()), Value: uint32(d.uint())})

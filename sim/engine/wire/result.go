@@ -55,6 +55,14 @@ type Result struct {
 	Profile string
 	// Script is the run's steps, if the request had Record.
 	Script []Step
+	// Starts is when each call of Chaos and Repeat began, if the request had Record.
+	Starts []Start
+	// Unused has a sentence for each part of the script that had no effect, if the request had Audit and the
+	// workload ran to its end. Places are those that its stalls saw, in their functions, while they waited.
+	Unused, Places []string
+	// Asked has an entry for each family of faults that the workload named. N is how much the run says
+	// about whether the family can strike, toward EnoughChances.
+	Asked []Count
 	// Exceptions is how the run differed from the plain one, in what the request had in Explain.
 	Exceptions []Step
 	// Events is the run's trace, if the request had Trace.
@@ -64,12 +72,14 @@ type Result struct {
 	Error string
 	// Patient tells that this is the result of the request with Patient set.
 	Patient bool
+	// Slow tells that the run went on to Settings.MaxSteps or Settings.MaxWork, which takes seconds.
+	Slow bool
 	// Killed is set when a signal from outside ended the run, which should then be run again.
 	Killed bool
 }
 
-// UnusedSteps starts the note of a scripted run that some of its script had no effect on.
-const UnusedSteps = "part of the reproducer was never used"
+// EnoughChances is the sum of Result.Asked at which a family that has never struck has nothing to strike.
+const EnoughChances = 100
 
 // A Summary is the fixed-size part of a Result.
 type Summary struct {

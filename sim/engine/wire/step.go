@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // A StepKind says what a line of a script does.
 type StepKind uint8
@@ -50,6 +53,30 @@ type Step struct {
 	Note string
 	// Line is where the step is in its file, if it was read from one.
 	Line int
+}
+
+// A Start is when a call of World.Chaos or World.Repeat began, in the run that a script was recorded from. If it
+// begins later or earlier in another run, the steps that follow it move as far.
+type Start struct {
+	// Call is ChaosCall or RepeatCall of something.
+	Call string
+	At   time.Duration
+}
+
+// ChaosCall names the workload's nth call of World.Chaos, counting from 1.
+func ChaosCall(n int) string {
+	if n == 1 {
+		return "chaos"
+	}
+	return "chaos/" + strconv.Itoa(n)
+}
+
+// RepeatCall names the call of World.Repeat that a lane is of.
+func RepeatCall(lane string) string {
+	if lane == "" {
+		return "repeat"
+	}
+	return "repeat/" + lane
 }
 
 // A Value is a drawn number. In a script, one that is missing or out of range counts as the

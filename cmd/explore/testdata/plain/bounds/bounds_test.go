@@ -39,3 +39,11 @@ func TestMemory(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 }
+
+func TestStuckBehindATicker(t *testing.T) {
+	go func() {
+		for range time.Tick(time.Millisecond) {
+		}
+	}()
+	select {}
+}

@@ -157,10 +157,10 @@ func TestClockSkew(t *testing.T) {
 // set seeds 100
 func TestEveryNetworkFaultHappens(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		w.Node("server", serve(echo))
+		nodes := []*sim.Node{w.Node("server", serve(echo))}
 		trace := w.Trace()
 		for _, name := range []string{"a", "b"} {
-			w.Node(name, func(context.Context) {
+			nodes = append(nodes, w.Node(name, func(context.Context) {
 				for ; ; time.Sleep(100 * time.Millisecond) {
 					conn, err := net.DialTimeout("tcp", "server:7", time.Second)
 					sim.Sometimes(errors.Is(err, syscall.ECONNREFUSED), "refused")
@@ -170,10 +170,10 @@ func TestEveryNetworkFaultHappens(t *testing.T) {
 						sim.Sometimes(errors.Is(err, syscall.ECONNRESET), "reset")
 					}
 				}
-			})
+			}))
 		}
 		own := must(net.Dial("tcp", "server:7"))
-		w.Chaos(sim.Partitions, sim.Resets, sim.Drops)
+		w.Chaos(sim.Partitions.On(nodes...), sim.Resets.On(nodes...), sim.Drops.On(nodes...))
 		for range 50 {
 			time.Sleep(100 * time.Millisecond)
 			takes(0, func() { is(roundTrip(own), nil) })

@@ -248,6 +248,52 @@ func TestMillionsOfStepsTakeLittleTime(t *testing.T) {
 	}
 }
 
+// set seeds 3
+func TestTickerFasterThanItsGoroutine(t *testing.T) {
+	ticks, end := 0, time.After(50*time.Millisecond)
+	for ticker := time.NewTicker(time.Nanosecond); ; ticks++ {
+		select {
+		case <-ticker.C:
+		case <-end:
+			if ticks > 200_000 {
+				t.Error("ticks served:", ticks)
+			}
+			return
+		}
+	}
+}
+
+// set seeds 2
+func TestLongSleepBesideAFastTicker(t *testing.T) {
+	go func() {
+		for range time.Tick(time.Nanosecond) {
+		}
+	}()
+	time.Sleep(10 * time.Minute)
+}
+
+// set seeds 6
+// set steps 20000000
+func TestCrowdAtASpinLock(t *testing.T) {
+	var locked atomic.Bool
+	var spins atomic.Int64
+	var wg sync.WaitGroup
+	for range 4000 {
+		wg.Go(func() {
+			time.Sleep(time.Second)
+			for locked.Swap(true) {
+				spins.Add(1)
+				runtime.Gosched()
+			}
+			time.Now()
+			locked.Store(false)
+		})
+	}
+	if wg.Wait(); spins.Load() > 400_000 {
+		t.Error("spins:", spins.Load())
+	}
+}
+
 // set stall 0s
 func TestTimersOfOneInstant(t *testing.T) {
 	first, second := time.NewTimer(time.Second), time.NewTimer(time.Second)

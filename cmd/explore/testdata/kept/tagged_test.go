@@ -1,0 +1,7 @@
+//go:build special
+
+package kept
+
+import "testing"
+
+func TestTagged(t *testing.T) { count(t) }

@@ -1,0 +1,111 @@
+package corpus
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
+)
+
+const (
+	// writtenSuffix ends the file that has a checksum of each reproducer as the store wrote it. A reproducer that
+	// is not listed there is the user's.
+	writtenSuffix = ".written"
+	// besideSuffix ends the reproducer that is saved beside one of the user's.
+	besideSuffix = "-new" + reproducerSuffix
+)
+
+// A Saved is a reproducer and its file.
+type Saved struct {
+	Path string
+	*Reproducer
+}
+
+// SaveReproducers stores a failure's reproducer and its variants, and returns what now stands for each.
+//
+// A file that the user has changed is never replaced: the reproducer goes beside it, and a variant is dropped.
+// Nor is one that is better than the new one, unless stale says that it no longer fails.
+func (s Store) SaveReproducers(r Record, reproducers []*Reproducer, stale func(*Reproducer) bool) (saved []Saved, err error) {
+	list, err := readFile(s.path(r, writtenSuffix), MaxReproducerSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	w := writer{sums: slices.Collect(strings.Lines(string(list))), list: s.path(r, writtenSuffix), stale: stale}
+	for n, reproducer := range reproducers[:min(len(reproducers), 1+MaxVariants)] {
+		paths := []string{s.ReproducerPath(r), s.path(r, besideSuffix)}
+		if n > 0 {
+			paths = []string{s.VariantPath(r, n-1)}
+		}
+		i := slices.IndexFunc(paths, w.mayReplace)
+		if i < 0 && n == 0 {
+			return nil, fmt.Errorf("%s and %s have both been edited, so neither is replaced; move one away", paths[0], paths[1])
+		}
+		if i < 0 {
+			continue
+		}
+		if reproducer, err = w.keepBetter(paths[i], reproducer); err != nil {
+			return saved, err
+		}
+		saved = append(saved, Saved{paths[i], reproducer})
+	}
+	return saved, nil
+}
+
+// A writer replaces the reproducers of one failure.
+type writer struct {
+	// sums holds the lines of the file list.
+	sums  []string
+	list  string
+	stale func(*Reproducer) bool
+}
+
+func checksum(path string, text []byte) string {
+	return fmt.Sprintf("%x  %s\n", sha256.Sum256(text), filepath.Base(path))
+}
+
+func (w *writer) mayReplace(path string) bool {
+	text, err := os.ReadFile(path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && slices.Contains(w.sums, checksum(path, text))
+}
+
+// keepBetter returns the better of a reproducer and the one in the file, which then holds it.
+func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
+	if old, err := ReadReproducer(path); err == nil && Compare(old, r) < 0 && !w.stale(old) {
+		return old, nil
+	}
+	if err := WriteReproducer(path, r); err != nil {
+		return nil, err
+	}
+	w.sums = slices.DeleteFunc(w.sums, func(line string) bool { return strings.HasSuffix(line, "  "+filepath.Base(path)+"\n") })
+	w.sums = append(w.sums, checksum(path, []byte(r.Format())))
+	return r, WriteFile(w.list, []byte(strings.Join(w.sums, "")))
+}
+
+// CountSteps counts the actions and faults of a script.
+func CountSteps(script []wire.Step) (n int) {
+	for _, step := range script {
+		if step.Kind == wire.Action || step.Kind == wire.Fault {
+			n++
+		}
+	}
+	return n
+}
+
+// Compare orders reproducers from the best: one with a script, then fewest steps, then fewest lines, then the plainest.
+func Compare(a, b *Reproducer) int {
+	measure := func(r *Reproducer) []int {
+		seeded := 0
+		if r.Seeded {
+			seeded = 1
+		}
+		return []int{seeded, CountSteps(r.Script), len(r.Script), -bits.OnesCount8(uint8(r.Plain)), len(r.Exceptions)}
+	}
+	return slices.Compare(measure(a), measure(b))
+}

@@ -1,0 +1,53 @@
+package corpus
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func withSteps(n int) *Reproducer {
+	r := sample()
+	r.Script = r.Script[1 : 1+n]
+	return r
+}
+
+func TestOnlyABetterOrLivelierReproducerReplacesOne(t *testing.T) {
+	s, record := storeOf(t), sampleRecord("ab")
+	for i, c := range []struct {
+		steps, want int
+		stale       bool
+	}{{steps: 3, want: 3}, {steps: 4, want: 3}, {steps: 2, want: 2}, {steps: 4, want: 4, stale: true}} {
+		saved, err := s.SaveReproducers(record, []*Reproducer{withSteps(c.steps)}, func(*Reproducer) bool { return c.stale })
+		must(t, err)
+		stored, err := s.Reproducer(record)
+		must(t, err)
+		if len(stored.Script) != c.want || len(saved[0].Script) != c.want {
+			t.Errorf("save %d: %d steps stored and %d returned, want %d", i, len(stored.Script), len(saved[0].Script), c.want)
+		}
+	}
+}
+
+func TestAnEditedReproducerIsNeverReplaced(t *testing.T) {
+	s, record := storeOf(t), sampleRecord("ab")
+	save := func(steps int) ([]Saved, error) {
+		return s.SaveReproducers(record, []*Reproducer{withSteps(steps), withSteps(steps)}, func(*Reproducer) bool { return true })
+	}
+	edited := []byte(withSteps(4).Format() + "# mine\n")
+	first, err := save(4)
+	must(t, err, os.WriteFile(first[0].Path, edited, 0o666), os.WriteFile(first[1].Path, edited, 0o666))
+	second, err := save(1)
+	must(t, err)
+	if len(second) != 1 || !strings.HasSuffix(second[0].Path, "ab-new.repro") {
+		t.Fatalf("got %v, want one file beside the edited one", second)
+	}
+	must(t, os.WriteFile(second[0].Path, edited, 0o666))
+	if _, err := save(1); err == nil {
+		t.Error("with no file left to write, there was no error")
+	}
+	for _, file := range append(first, second...) {
+		if text, _ := os.ReadFile(file.Path); string(text) != string(edited) {
+			t.Errorf("%s was replaced", file.Path)
+		}
+	}
+}
