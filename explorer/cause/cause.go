@@ -3,21 +3,12 @@ package cause
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
-
-// ID returns six hex digits that name the cause of a failure of the test. No line number or address
-// goes into them, so they last across commits.
-func (c Code) ID(test string, f wire.Failure) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.Package, test, string(f.Kind), f.Name, c.Guilty(f)}))
-	return fmt.Sprintf("%x", sum[:3])
-}
 
 // Find returns the run's failure that has the id.
 func (c Code) Find(test, id string, result wire.Result) (wire.Failure, bool) {
@@ -79,12 +70,15 @@ func (c Code) stuck(stacks []wire.Stack) string {
 	return guilty
 }
 
+// waitsForMutex is the highest suspicion.
+const waitsForMutex = 3
+
 // suspicion ranks what a goroutine waits on, from 1: waiting for a lock is seldom innocent, and waiting
 // for other goroutines to end usually is.
 func suspicion(state string) int {
 	switch {
 	case strings.Contains(state, "Mutex"):
-		return 3
+		return waitsForMutex
 	case strings.Contains(state, "WaitGroup"):
 		return 1
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedsweep/seedsweep/explorer/cause/site"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
@@ -21,6 +22,8 @@ type Code struct {
 	// Modules lists the binary's modules. One whose path has no dot would otherwise pass for the
 	// standard library.
 	Modules []string
+	// Sites finds the statements that frames point to. Without it, every id is the coarse one.
+	Sites *site.Index
 }
 
 // moduleVersion is what -trimpath puts after the path of a module that is a dependency.

@@ -19,7 +19,7 @@ func CutOff(result wire.Result) (wire.Kind, bool) {
 	return "", false
 }
 
-// Repeats tells whether two runs of one recipe did the same.
+// Repeats tells whether two runs of one recipe did the same. It reads no source, which may have been edited.
 func (c Code) Repeats(a, b wire.Result) bool {
 	kindA, cutA := CutOff(a)
 	kindB, cutB := CutOff(b)
@@ -27,7 +27,7 @@ func (c Code) Repeats(a, b wire.Result) bool {
 		return kindA == kindB
 	}
 	return a.Fingerprint == b.Fingerprint && a.Elapsed == b.Elapsed && a.Draws == b.Draws && a.Skipped == b.Skipped &&
-		slices.EqualFunc(a.Failures, b.Failures, func(f, g wire.Failure) bool { return c.ID("", f) == c.ID("", g) })
+		slices.EqualFunc(a.Failures, b.Failures, func(f, g wire.Failure) bool { return c.CoarseID("", f) == c.CoarseID("", g) })
 }
 
 // Nondeterminism returns the failure of a recipe that gave the runs a and b. If they were traced,
