@@ -42,6 +42,7 @@ func (a *app) buildCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		packages = slices.DeleteFunc(packages, func(p *build.Package) bool { return p.NoTests })
 		if len(patterns) == 0 && slices.ContainsFunc(packages, func(p *build.Package) bool { return p.UsesExplorer }) {
 			packages = slices.DeleteFunc(packages, func(p *build.Package) bool { return !p.UsesExplorer })
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/cause"
+	"github.com/seedsweep/seedsweep/explorer/cause/site"
 	"github.com/seedsweep/seedsweep/sim/engine/overlay"
 )
 
@@ -25,6 +26,9 @@ type Binary struct {
 
 	file      *os.File // held so that no other sweep prunes it
 	toolchain *Toolchain
+	// source is empty in a bundle, which has only the sites.
+	source source
+	sites  *site.Index
 	// instrumented holds the variants that have been built.
 	instrumented map[overlay.Instruments]*Binary
 	// others holds what With has built.
@@ -37,9 +41,17 @@ func (b *Binary) Path() string { return b.file.Name() }
 // Race tells whether the binary has the race detector.
 func (b *Binary) Race() bool { return b.toolchain.Race() }
 
+// TestFlags returns the flags that GOFLAGS has for the test binary itself.
+func (b *Binary) TestFlags() []string {
+	if slices.Contains(b.Build.Flags, shortFlag) {
+		return []string{"-test.short"}
+	}
+	return nil
+}
+
 // Code returns what tells the user's frames from others in the binary's stacks.
 func (b *Binary) Code() cause.Code {
-	return cause.Code{Package: b.Package.Path, Modules: b.Package.Modules}
+	return cause.Code{Package: b.Package.Path, Modules: b.Package.Modules, Sites: b.sites}
 }
 
 // Close lets the cache drop the binary when it needs the room.
@@ -74,17 +86,21 @@ func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
 }
 
 func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay.Instruments) (*Binary, error) {
+	if p.NoTests {
+		return nil, fmt.Errorf("%s has no test files", p.Path)
+	}
 	if t.bundle != nil {
 		return t.bundle.open(t, p, instruments)
 	}
-	env := []string{"CGO_ENABLED=0"}
+	env := append(t.goEnv(), "CGO_ENABLED=0")
 	if len(p.Cgo) > 0 || instruments.Race {
-		env = []string{"CGO_ENABLED=1"}
+		env = append(t.goEnv(), "CGO_ENABLED=1")
 	}
-	flags := slices.Concat(t.overlay.Flags, instruments.Flags(), t.sharedFlags())
-	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version}, instruments.Flags(), t.sharedFlags(), env)))
+	flags := t.goFlags(instruments.Flags()...)
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version, t.options.Overlay}, flags, env)))
+	source := readSource(p.files)
 	file, hash, err := t.cache.update(fmt.Sprintf("%x", key[:8]), func(output string) error {
-		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, flags, []string{p.Path})...)
+		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, t.overlay.Flags, flags, []string{p.Path})...)
 		if err != nil && ctx.Err() == nil {
 			return fmt.Errorf("%s does not compile:\n%s", p.Path, compilerWords(err.Error()))
 		}
@@ -93,14 +109,15 @@ func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay
 	if err != nil {
 		return nil, err
 	}
-	identity := corpus.Build{Binary: hash, GoVersion: t.version, Commit: commitOf(ctx, p)}
-	if tags := t.options.Tags; len(tags) > 0 {
-		identity.Flags = []string{tagsFlag + strings.Join(tags, ",")}
-	}
-	if t.options.Modfile != "" {
-		identity.Flags = append(identity.Flags, modfileFlag+t.options.Modfile)
-	}
-	return &Binary{Package: p, Build: identity, file: file, toolchain: t, instrumented: map[overlay.Instruments]*Binary{}}, nil
+	return &Binary{
+		Package:      p,
+		Build:        corpus.Build{Binary: hash, GoVersion: t.version, Commit: commitOf(ctx, p), Flags: t.options.recorded()},
+		file:         file,
+		toolchain:    t,
+		source:       source,
+		sites:        site.NewIndex(source.table),
+		instrumented: map[overlay.Instruments]*Binary{},
+	}, nil
 }
 
 // Locate finds the one package that pattern names in dir.
@@ -113,7 +130,7 @@ func Locate(ctx context.Context, dir, pattern string, o Options, log *zap.Logger
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(packages) != 1 {
+	if len(packages) != 1 || packages[0].NoTests {
 		return nil, nil, fmt.Errorf("%s is not one package with tests", pattern)
 	}
 	return t, packages[0], nil

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/cause/site"
 	"github.com/seedsweep/seedsweep/sim/engine/overlay"
 )
 
@@ -103,6 +104,10 @@ func WriteBundle(w io.Writer, binaries []*Binary) error {
 	if err != nil {
 		return err
 	}
+	err = writeSites(archive, content, binaries)
+	if err != nil {
+		return err
+	}
 	m.Content = fmt.Sprintf("%x", content.Sum(nil))
 	entry, err := archive.Create(manifestName)
 	if err != nil {
@@ -157,7 +162,7 @@ func (b *Bundle) toolchain(o Options, log *zap.Logger) (*Toolchain, error) {
 }
 
 func (b *Bundle) unpack(dir string) error {
-	err := os.CopyFS(dir, b.archive)
+	err := os.CopyFS(dir, withoutSites{b.archive})
 	for _, p := range b.Packages {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, p.Dir), 0o755))
 	}
@@ -191,7 +196,7 @@ func (b *Bundle) open(t *Toolchain, p *Package, want overlay.Instruments) (*Bina
 	for _, have := range b.Binaries {
 		if have.Package == p.Path && want == (overlay.Instruments{Race: have.Race, Edges: have.Edges}) {
 			file, err := os.Open(filepath.Join(b.dir, have.File))
-			return &Binary{Package: p, Build: have.Build, file: file, toolchain: t, instrumented: map[overlay.Instruments]*Binary{}}, err
+			return &Binary{Package: p, Build: have.Build, file: file, toolchain: t, sites: site.NewIndex(b.table), instrumented: map[overlay.Instruments]*Binary{}}, err
 		}
 	}
 	return nil, errors.New("this program was built for other flags: it has --race if and only if explore build had, --guided if that had, and no --coverprofile")

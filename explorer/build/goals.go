@@ -36,10 +36,10 @@ type Goal struct {
 }
 
 // scanGoals returns the goals in a package's files.
-func scanGoals(pkg, dir string, files []string) (goals []Goal) {
+func scanGoals(pkg, dir string, files []string, replaced replacements) (goals []Goal) {
 	for _, name := range files {
 		positions := token.NewFileSet()
-		file, err := parser.ParseFile(positions, filepath.Join(dir, name), nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(positions, replaced.actual(filepath.Join(dir, name)), nil, parser.SkipObjectResolution)
 		if err != nil {
 			continue // the compiler will say why
 		}
@@ -47,7 +47,7 @@ func scanGoals(pkg, dir string, files []string) (goals []Goal) {
 		delete(functions, "")
 		for _, decl := range file.Decls {
 			test := ""
-			if f, ok := decl.(*ast.FuncDecl); ok && f.Recv == nil && isTestName(f.Name.Name) {
+			if f, ok := decl.(*ast.FuncDecl); ok && f.Recv == nil && isNamed(f.Name.Name, "Test") {
 				test = f.Name.Name
 			}
 			for node := range ast.Preorder(decl) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // explorerPath is the package that holds Test.
 const explorerPath = "github.com/seedsweep/seedsweep/explorer"
 
-// A Package is a package that has test files.
+// A Package is a package that has test files, or kept reproducers.
 type Package struct {
 	Path string
 	Dir  string
@@ -41,6 +42,13 @@ type Package struct {
 
 	// Local is set for a package of a main module, which is the user's own.
 	Local bool
+	// NoTests is set if it has no test files but a folder of kept reproducers. It cannot be compiled.
+	NoTests bool
+	// Inputs lists the folders and files that the user may edit and that its build or its runs may read.
+	Inputs []string `json:"-"`
+
+	// files holds its tests' source, by the names that stack frames have.
+	files map[string]sourceFile
 }
 
 // listed is what go list says of a package.
@@ -52,13 +60,14 @@ type listed struct {
 	Module                              *struct {
 		Path, Version, Dir string
 		Main               bool
+		Replace            *struct{ Version string }
 	}
 	Error *struct{ Pos, Err string }
 }
 
 const listFields = "ImportPath,Dir,Name,ForTest,Standard,DepOnly,Match,Deps,Imports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Module,Error"
 
-// List returns the packages that match the patterns and have test files, in order of their paths.
+// List returns the packages that match the patterns and have test files or kept reproducers, in order of their paths.
 func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, error) {
 	if t.bundle != nil {
 		return t.bundle.list(patterns)
@@ -68,8 +77,16 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, er
 			return nil, fmt.Errorf("%q is not a package; name its folder (./kv) or its import path", pattern)
 		}
 	}
-	args := slices.Concat([]string{"list", "-e", "-test", "-deps", "-json=" + listFields}, t.sharedFlags(), patterns)
-	out, warnings, err := t.run(ctx, nil, args...)
+	args := []string{"list", "-e", "-test", "-deps", "-json=" + listFields}
+	env := t.goEnv()
+	if t.mergedOverlay != "" {
+		args = append(args, overlayFlag+t.mergedOverlay)
+	}
+	if t.Race() {
+		args = append(args, "-race") // it is a build tag too
+		env = append(env, "CGO_ENABLED=1")
+	}
+	out, warnings, err := t.run(ctx, env, slices.Concat(args, t.goFlags(), patterns)...)
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +111,19 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]*Package, er
 			packages = append(packages, t.describe(l, all))
 		} else if l.Error != nil {
 			return nil, fmt.Errorf("%s: %s", cmp.Or(l.Error.Pos, l.ImportPath), l.Error.Err)
+		} else if hasKept(l.Dir) {
+			p := t.describe(l, nil)
+			p.NoTests = true
+			packages = append(packages, p)
 		}
 	}
 	slices.SortFunc(packages, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })
 	return packages, nil
+}
+
+func hasKept(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, "testdata", "seedsweep"))
+	return err == nil && info.IsDir()
 }
 
 // explain returns the go command's warnings, unless they only say again that nothing matched.
@@ -115,17 +141,25 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 	} else if l.Module != nil {
 		p.ModuleDir, p.Local = cmp.Or(l.Module.Dir, l.Dir), l.Module.Main
 	}
-	p.Tests, p.Unreadable = scanTests(l.Dir, slices.Concat(l.TestGoFiles, l.XTestGoFiles))
+	p.Tests, p.Unreadable = scanTests(l.Dir, slices.Concat(l.TestGoFiles, l.XTestGoFiles), t.replaced)
+	p.files = map[string]sourceFile{}
+	p.Inputs = t.flagInputs()
 	for _, name := range cmp.Or(all[l.ImportPath+".test"], l).Deps {
 		dep := all[name]
-		if dep == nil || dep.Standard {
+		if dep == nil {
+			continue
+		}
+		if dep.Dir == l.Dir || !dep.Standard && !isSeedsweep(name) {
+			t.addSource(p, dep)
+		}
+		if dep.Standard {
 			continue
 		}
 		// A package that is compiled again for the test is listed as "path [path.test]".
 		path, _, _ := strings.Cut(name, " ")
 		p.UsesExplorer = p.UsesExplorer || path == explorerPath
 		if declaresGoals(dep) {
-			p.Goals = append(p.Goals, scanGoals(strings.TrimSuffix(path, "_test"), dep.Dir, dep.GoFiles)...)
+			p.Goals = append(p.Goals, scanGoals(strings.TrimSuffix(path, "_test"), dep.Dir, dep.GoFiles, t.replaced)...)
 		}
 		if dep.Module != nil && l.Module != nil && dep.Module.Path == l.Module.Path && !strings.HasSuffix(path, "_test") && !isSeedsweep(path) {
 			p.Own = append(p.Own, path)

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"go/ast"
+	"go/doc"
 	"go/parser"
 	"go/token"
 	"path"
@@ -14,7 +15,7 @@ import (
 	"unicode/utf8"
 )
 
-// A TestFunc is a top-level test as its source shows it.
+// A TestFunc is a top-level test, fuzz target or example that go test runs, as its source shows it.
 type TestFunc struct {
 	Name string
 	// CallsExplorer tells whether its own body calls explorer.Test.
@@ -22,17 +23,23 @@ type TestFunc struct {
 }
 
 // scanTests reads test files without compiling them, so that packages with nothing to sweep cost no build.
-func scanTests(dir string, files []string) (tests []TestFunc, unreadable bool) {
+func scanTests(dir string, files []string, replaced replacements) (tests []TestFunc, unreadable bool) {
 	for _, name := range files {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(token.NewFileSet(), replaced.actual(filepath.Join(dir, name)), nil, parser.ParseComments)
 		if err != nil {
 			unreadable = true
 			continue
 		}
 		qualifier := importName(file, explorerPath)
 		for _, decl := range file.Decls {
-			if f, ok := decl.(*ast.FuncDecl); ok && f.Recv == nil && f.Body != nil && isTestName(f.Name.Name) {
+			f, ok := decl.(*ast.FuncDecl)
+			if ok && f.Recv == nil && f.Body != nil && (isNamed(f.Name.Name, "Test") || isNamed(f.Name.Name, "Fuzz")) {
 				tests = append(tests, TestFunc{Name: f.Name.Name, CallsExplorer: callsTest(f.Body, qualifier)})
+			}
+		}
+		for _, example := range doc.Examples(file) {
+			if example.Output != "" || example.EmptyOutput {
+				tests = append(tests, TestFunc{Name: "Example" + example.Name})
 			}
 		}
 	}
@@ -40,8 +47,9 @@ func scanTests(dir string, files []string) (tests []TestFunc, unreadable bool) {
 	return tests, unreadable
 }
 
-func isTestName(name string) bool {
-	rest, ok := strings.CutPrefix(name, "Test")
+// isNamed tells whether go test takes a function for one of the kind that the prefix stands for.
+func isNamed(name, prefix string) bool {
+	rest, ok := strings.CutPrefix(name, prefix)
 	first, _ := utf8.DecodeRuneInString(rest)
 	return ok && name != "TestMain" && !unicode.IsLower(first)
 }

@@ -19,10 +19,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/worker"
 	"github.com/seedsweep/seedsweep/sim/engine/overlay"
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // A Toolchain is the go command as it behaves in one directory, with the overlay that fits it.
@@ -32,9 +30,10 @@ type Toolchain struct {
 	version string
 	overlay overlay.Build
 	options Options
-	// flags choose the modules.
-	flags []string
-	cache cache
+	// replaced is the user's overlay, and mergedOverlay the file that has it with ours. Both may be empty.
+	replaced      replacements
+	mergedOverlay string
+	cache         cache
 	// bundle, if not nil, stands in for the go command.
 	bundle *Bundle
 	log    *zap.Logger
@@ -46,7 +45,21 @@ type Options struct {
 	Tags []string
 	// Modfile stands in for go.mod, unless GOFLAGS names another.
 	Modfile string
-	Race    bool
+	// Overlay is the go command's -overlay file, unless GOFLAGS names another.
+	Overlay string
+	// Race asks for the race detector, as -race in GOFLAGS does.
+	Race bool
+	// Experiment is GOEXPERIMENT, unless that is set.
+	Experiment string
+	// Override holds flags of the go command, each "-name" or "-name=value", that come after those of GOFLAGS.
+	Override []string
+	// Environ, if not nil, stands in for this process's environment.
+	Environ []string
+
+	// flags are the go command's other flags that shape the program, and hostFlags those that only suit a machine.
+	flags, hostFlags []string
+	// short is go test's -short.
+	short bool
 }
 
 // Find returns the toolchain that the go command on PATH selects in dir.
@@ -57,16 +70,23 @@ func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolcha
 	if b := Bundled(); b != nil {
 		return b.toolchain(o, log)
 	}
-	command, err := exec.LookPath("go")
-	if err != nil {
+	if o.Environ == nil {
+		o.Environ = os.Environ()
+	}
+	command, ok := environ(o.Environ).lookPath("go")
+	if !ok {
 		return nil, errors.New("there is no go command on PATH; seedsweep builds your tests with it")
 	}
-	t := &Toolchain{dir: dir, overlay: overlay.Build{Go: command}, options: o, log: log}
-	out, _, err := t.run(ctx, nil, "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH")
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	var env struct{ GOROOT, GOVERSION, GOFLAGS, GOOS, GOARCH string }
+	t := &Toolchain{dir: dir, overlay: overlay.Build{Go: command}, options: o, log: log}
+	out, _, err := t.run(ctx, nil, "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOOS", "GOARCH")
+	if err != nil {
+		return nil, err
+	}
+	var env struct{ GOROOT, GOVERSION, GOFLAGS, GOEXPERIMENT, GOOS, GOARCH string }
 	if err := json.Unmarshal(out, &env); err != nil {
 		return nil, fmt.Errorf("reading what go env printed: %w", err)
 	}
@@ -74,8 +94,13 @@ func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolcha
 		return nil, fmt.Errorf("go builds for %s/%s here, which this machine cannot run; unset GOOS and GOARCH", env.GOOS, env.GOARCH)
 	}
 	t.root, t.version = env.GOROOT, env.GOVERSION
+	o.Experiment = cmp.Or(env.GOEXPERIMENT, o.Experiment)
+	t.options, err = o.withFlags(slices.Concat(splitWords(env.GOFLAGS), o.Override))
+	if err != nil {
+		return nil, err
+	}
 
-	cacheDir, err := os.UserCacheDir()
+	cacheDir, err := environ(o.Environ).cacheDir()
 	if err != nil {
 		return nil, fmt.Errorf("no place to keep builds: %w", err)
 	}
@@ -84,61 +109,44 @@ func Find(ctx context.Context, dir string, o Options, log *zap.Logger) (*Toolcha
 	if t.overlay, err = overlay.Prepare(t.root, t.version, cacheDir); err != nil {
 		return nil, err
 	}
-	t.options, t.flags = readGoflags(env.GOFLAGS, o)
-	if t.options.Modfile != "" {
-		t.flags = append(t.flags, modfileFlag+t.options.Modfile)
+	if t.options.Overlay != "" {
+		err = t.mergeOverlay(cacheDir)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return t, nil
 }
 
-// Race tells whether the toolchain builds with the race detector.
+// Race tells whether the toolchain builds with the race detector, which the options or GOFLAGS may ask for.
 func (t *Toolchain) Race() bool { return t.options.Race }
 
-// sharedFlags returns the flags that go list and go test share.
-func (t *Toolchain) sharedFlags() []string {
-	tags := slices.Concat(t.options.Tags, t.overlay.Tags)
-	flags := append(slices.Clone(t.flags), tagsFlag+strings.Join(tags, ","))
-	if t.options.Race {
-		flags = append(flags, "-race") // it is a build tag too
-	}
-	return flags
-}
-
-const (
-	tagsFlag    = "-tags="
-	modfileFlag = "-modfile="
-)
-
-// readGoflags adds to the options the module file and tags of GOFLAGS, which a -tags flag would replace. It
-// also returns a flag to override -mod=mod, which would let the go command edit go.mod.
-func readGoflags(goflags string, o Options) (_ Options, flags []string) {
-	allTags := slices.Clone(o.Tags)
-	for _, flag := range strings.Fields(goflags) {
-		switch name, value, _ := strings.Cut(strings.TrimLeft(strings.Trim(flag, `"'`), "-"), "="); {
-		case name == "tags":
-			allTags = append(allTags, strings.Split(value, ",")...)
-		case name == "modfile":
-			o.Modfile = value
-		case name == "mod" && value == "mod":
-			flags = []string{"-mod=readonly"}
+// goFlags returns the flags of go list and go test, with ours for one kind of build among them.
+func (t *Toolchain) goFlags(ours ...string) []string {
+	o := t.options
+	var compiler, others []string
+	for _, flag := range o.flags {
+		if strings.HasPrefix(flag, gcflagsFlag) {
+			compiler = append(compiler, flag)
+		} else {
+			others = append(others, flag)
 		}
 	}
-	slices.Sort(allTags)
-	o.Tags = slices.DeleteFunc(slices.Compact(allTags), func(tag string) bool { return tag == "" })
-	return o, flags
+	tags := tagsFlag + strings.Join(slices.Concat(o.Tags, t.overlay.Tags), ",")
+	return slices.Concat(withCompilerFlags(ours, compiler), others, o.hostFlags, o.moduleFlags(), []string{tags})
 }
 
-// OptionsOf returns what a recorded build was made with.
-func OptionsOf(b corpus.Build, s wire.Settings) Options {
-	o, _ := readGoflags(strings.Join(b.Flags, " "), Options{Race: s.Race})
-	return o
+// goEnv returns the variables of go list and go test. GOFLAGS has been read, and must not apply again;
+// were it empty, the go command would take it from its own file.
+func (t *Toolchain) goEnv() []string {
+	return []string{"GOFLAGS=-buildvcs=false", experimentVariable + t.options.Experiment}
 }
 
 // run runs the go command. If that fails, the error is what it printed.
 func (t *Toolchain) run(ctx context.Context, env []string, args ...string) (stdout []byte, stderr string, err error) {
 	cmd := exec.CommandContext(ctx, t.overlay.Go, args...)
 	cmd.Dir = t.dir
-	cmd.Env = slices.Concat(cmd.Environ(), t.overlay.Env, env)
+	cmd.Env = slices.Concat(t.options.Environ, []string{"PWD=" + t.dir}, t.overlay.Env, env)
 	// An interrupt lets the go command end its compilers and remove its work directory.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second

@@ -57,7 +57,7 @@ func (b *Binary) With(ctx context.Context, tags []string, race bool) (*Binary, e
 	if err != nil {
 		return nil, err
 	}
-	if len(packages) != 1 {
+	if len(packages) != 1 || packages[0].NoTests {
 		return nil, fmt.Errorf("%s has no tests with %s", b.Package.Path, key.flags())
 	}
 	variant, err := t.Compile(ctx, packages[0])

@@ -33,7 +33,7 @@ func Config(binary *build.Binary, env []string) worker.Config {
 	if slices.Contains(p.Modules, build.AntithesisModule) {
 		env = SetEnv(env, "ANTITHESIS_SDK_LOCAL_OUTPUT="+rt.AssertionsFile)
 	}
-	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources, Env: env, Args: testFlags(env)}
+	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources, Env: env, Args: append(binary.TestFlags(), testFlags(env)...)}
 }
 
 // testFlagsKey holds the test binary's flags, a line each. As a variable they go wherever a run's

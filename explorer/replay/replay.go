@@ -114,7 +114,7 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 	o.Status("building " + r.Package)
 	o.Tags = slices.Concat(o.Tags, r.Tags)
 	options := o.build(record.Build, r.Settings)
-	options.Modfile = "" // a file is tried on the code at hand, whatever the corpus remembers
+	options.Modfile, options.Overlay = "", "" // a file is tried on the code at hand, whatever the corpus remembers
 	binary, err := build.One(ctx, "", r.Package, options, o.Log)
 	if err != nil {
 		return Outcome{}, err

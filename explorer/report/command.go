@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/build"
 	"github.com/seedsweep/seedsweep/explorer/plan"
 	"github.com/seedsweep/seedsweep/explorer/sweep"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
@@ -34,8 +35,9 @@ func (p Printer) replayAlone(f *sweep.Failure) string {
 // replayByRecipe returns a command that replays a failure with nothing but the source.
 func (p Printer) replayByRecipe(r corpus.Record) string {
 	var words []string
-	if len(r.Build.Flags) > 0 {
-		words = append(words, "GOFLAGS="+ShellQuote(strings.Join(r.Build.Flags, " ")))
+	for _, pair := range build.VariablesOf(r.Build) {
+		name, value, _ := strings.Cut(pair, "=")
+		words = append(words, name+"="+ShellQuote(value))
 	}
 	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(plan.Quote(r.Test)), ShellQuote(r.Package))
 	words = append(words, settingFlags(r.Settings)...)
