@@ -1,0 +1,5 @@
+//go:build seedsweep
+
+package gotest
+
+func init() { linked += "" }
