@@ -17,6 +17,7 @@ func TestKV(t *testing.T) {
 	t.Errorf("twice")
 	t.Fatal(err)           // unnamed
 	helper(t)              // caller
+	t.Error(name, "late")  // late
 	_ = fmt.Errorf("once %d", 1)
 }
 
@@ -49,16 +50,17 @@ func TestIDIsCoarseWhereASiteAddsNothing(t *testing.T) {
 		failure wire.Failure
 		coarse  bool
 	}{
-		"an assertion":        {failureAt(wire.Assertion, "a", unnamed), true},
-		"an invariant":        {failureAt(wire.Invariant, "a", unnamed), true},
-		"a task":              {failureAt(wire.Panic, "a", unnamed), true},
-		"a bound":             {failureAt(wire.Timeout, "", unnamed), true},
-		"a format of its own": {failureAt(wire.TestFailed, "once %d", at("kv.TestKV", "unique")), true},
-		"a literal":           {failureAt(wire.TestFailed, "also once", at("kv.TestKV", "literal")), true},
-		"a repeated format":   {failureAt(wire.TestFailed, "twice", at("kv.TestKV", "repeated")), false},
-		"no format":           {failureAt(wire.TestFailed, "", unnamed), false},
-		"a helper's format":   {failureAt(wire.TestFailed, "helped", at("kv.helper", "helper"), at("kv.TestKV", "caller")), false},
-		"a panic":             {failureAt(wire.Panic, "", unnamed), false},
+		"an assertion":           {failureAt(wire.Assertion, "a", unnamed), true},
+		"an invariant":           {failureAt(wire.Invariant, "a", unnamed), true},
+		"a task":                 {failureAt(wire.Panic, "a", unnamed), true},
+		"a bound":                {failureAt(wire.Timeout, "", unnamed), true},
+		"a format of its own":    {failureAt(wire.TestFailed, "once %d", at("kv.TestKV", "unique")), true},
+		"a literal":              {failureAt(wire.TestFailed, "also once", at("kv.TestKV", "literal")), true},
+		"a repeated format":      {failureAt(wire.TestFailed, "twice", at("kv.TestKV", "repeated")), false},
+		"a literal after a name": {failureAt(wire.TestFailed, "a name", at("kv.TestKV", "late")), false},
+		"no format":              {failureAt(wire.TestFailed, "", unnamed), false},
+		"a helper's format":      {failureAt(wire.TestFailed, "helped", at("kv.helper", "helper"), at("kv.TestKV", "caller")), false},
+		"a panic":                {failureAt(wire.Panic, "", unnamed), false},
 	} {
 		coarse := c.ID("TestKV", test.failure) == c.CoarseID("TestKV", test.failure)
 		if coarse != test.coarse {

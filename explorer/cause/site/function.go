@@ -46,18 +46,16 @@ func (f *function) format(call *ast.CallExpr) ast.Expr {
 	if !ok || len(call.Args) == 0 || slices.Equal(whole(method).variables(), []string{"fmt"}) {
 		return nil
 	}
+	first := whole(call.Args[0])
 	switch method.Sel.Name {
 	case "Errorf", "Fatalf":
-		format := whole(call.Args[0])
-		if !mentions(format, f.locals) && !mentions(format, f.parameters) {
+		if !mentions(first, f.locals) && !mentions(first, f.parameters) {
 			return call.Args[0]
 		}
 	case "Error", "Fatal":
-		for _, argument := range call.Args {
-			s := whole(argument)
-			if s.hasString() && len(s.variables()) == 0 {
-				return argument
-			}
+		// A literal further on may not be the name, which is the first constant string at run time.
+		if first.hasString() && len(first.variables()) == 0 {
+			return call.Args[0]
 		}
 	}
 	return nil

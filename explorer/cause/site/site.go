@@ -52,49 +52,52 @@ func (s Site) indexOf(name string) int {
 // A Table holds the sites of one file, each before those inside it.
 type Table []Site
 
-// at returns the site on a line. Of several it prefers one that calls callee, and then the innermost.
-func (t Table) at(line int, callee string) (found Site, ok bool) {
-	for _, s := range slices.Backward(t) {
-		if !slices.Contains(s.Lines, line) {
-			continue
-		}
-		if s.indexOf(callee) >= 0 {
-			return s, true
-		}
-		if !ok {
-			found, ok = s, true
+// byLine returns the sites of each line.
+func (t Table) byLine() map[int][]*Site {
+	lines := map[int][]*Site{}
+	for i, s := range t {
+		for _, line := range s.Lines {
+			lines[line] = append(lines[line], &t[i])
 		}
 	}
-	return found, ok
+	return lines
 }
 
 // An Index finds sites in the files of one binary. It is safe for concurrent use, and a nil Index has none.
 type Index struct {
-	load   func(file string) Table
-	mu     sync.Mutex
-	tables map[string]Table
+	load  func(file string) Table
+	mu    sync.Mutex
+	files map[string]map[int][]*Site
 }
 
 // NewIndex returns an index that asks load for a file's table when it is first needed, and never again.
 func NewIndex(load func(file string) Table) *Index {
-	return &Index{load: load, tables: map[string]Table{}}
+	return &Index{load: load, files: map[string]map[int][]*Site{}}
 }
 
-// At returns the site of a stack frame, which is calling the function named callee.
+// At returns the site of a stack frame, which is calling the function named callee. Of several on one
+// line it prefers one that calls callee, and then the innermost.
 func (x *Index) At(file string, line int, callee string) (Site, bool) {
 	if x == nil {
 		return Site{}, false
 	}
-	return x.table(file).at(line, callee)
+	sites := x.lines(file)[line]
+	if len(sites) == 0 {
+		return Site{}, false
+	}
+	for _, s := range slices.Backward(sites) {
+		if s.indexOf(callee) >= 0 {
+			return *s, true
+		}
+	}
+	return *sites[len(sites)-1], true
 }
 
-func (x *Index) table(file string) Table {
+func (x *Index) lines(file string) map[int][]*Site {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	table, ok := x.tables[file]
-	if !ok {
-		table = x.load(file)
-		x.tables[file] = table
+	if x.files[file] == nil {
+		x.files[file] = x.load(file).byLine()
 	}
-	return table
+	return x.files[file]
 }

@@ -10,7 +10,8 @@ func keyOf(t *testing.T, body string) string {
 	t.Helper()
 	text := "package p\n\nfunc f() {\n" + body + "\n}\n"
 	before, _, _ := strings.Cut(text, "/*here*/")
-	s, ok := Parse([]byte(text)).at(strings.Count(before, "\n")+1, "fail")
+	index := NewIndex(func(string) Table { return Parse([]byte(text)) })
+	s, ok := index.At("p.go", strings.Count(before, "\n")+1, "fail")
 	if !ok {
 		t.Fatalf("no site in:\n%s", text)
 	}
