@@ -45,7 +45,7 @@ func (o Options) withFlags(flags []string) (Options, error) {
 			o.Overlay = value
 		case "race":
 			race = on
-		case "short":
+		case "short", "test.short":
 			o.short = on
 		case "mod":
 			if value == "mod" {
