@@ -4,7 +4,10 @@ package explorer
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"runtime"
+	"sync"
 	"testing"
 
 	"go.uber.org/zap"
@@ -49,22 +52,54 @@ func Test(t *testing.T, workload func(*sim.World), options ...Option) {
 		t.Log(simulated.Caveat)
 	}
 	env := gotest.NewEnvironment()
-	test, err := sweepWithVariables(t.Context(), simulated.Binary, t.Name(), o, env)
+	tests, err := sweepWithVariables(t.Context(), simulated.Binary, t.Name(), o, env)
 	if err != nil {
 		t.Fatal(report.Error(err))
 	}
-	switch {
-	case test.Unexpected() || len(test.Errors) > 0 || len(test.Missing) > 0:
-		t.Error("\n" + env.Report(test))
-	case test.Status == sweep.Skipped:
-		t.Skip(report.Plain(test.Skip))
-	default:
-		t.Log("\n" + env.Report(test))
+	unclaimed.Do(func() {
+		others, err := retryUnclaimed(t.Context(), simulated.Binary)
+		if err != nil {
+			t.Error(report.Error(err))
+		}
+		tests = append(tests, others...)
+	})
+	for _, test := range tests {
+		if test.Fails() || test.Unjudged() || len(test.Missing) > 0 {
+			t.Error("\n" + env.Report(test))
+		} else if test.Status != sweep.Skipped {
+			t.Log("\n" + env.Report(test))
+		}
+	}
+	if tests[0].Status == sweep.Skipped {
+		t.Skip(report.Plain(tests[0].Skip))
 	}
 }
 
+// unclaimed has the first call of Test retry the kept reproducers that no call is for.
+var unclaimed sync.Once
+
+func retryUnclaimed(ctx context.Context, binary *build.Binary) (_ []*sweep.Test, err error) {
+	query := queryFor(binary, nil)
+	query.Run, query.Skip = patternOf("test.run"), patternOf("test.skip")
+	p, err := plan.Unclaimed(ctx, query, binary)
+	if err != nil {
+		return nil, err
+	}
+	return sweepPlan(ctx, p, query, 1)
+}
+
+// patternOf returns the pattern of one of go test's flags, which has checked it already.
+func patternOf(name string) *plan.Pattern {
+	text := flag.Lookup(name).Value.String()
+	if text == "" {
+		return nil
+	}
+	pattern, _ := plan.ParsePattern(text)
+	return pattern
+}
+
 // sweepWithVariables sweeps the test until its runs have had every variable that they read.
-func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, o options, env *gotest.Environment) (*sweep.Test, error) {
+func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, o options, env *gotest.Environment) ([]*sweep.Test, error) {
 	for {
 		read, err := variablesRead(ctx, binary, name, env.Env())
 		if err != nil {
@@ -75,9 +110,14 @@ func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, 
 		}
 	}
 	for {
-		test, err := sweepTest(ctx, binary, name, o, env.Env())
-		if err != nil || !env.Learn(test.Variables) {
-			return test, err
+		query := queryFor(binary, env.Env())
+		p, err := plan.Workload(ctx, query, binary, wire.Workload{Test: name, Expect: o.expect})
+		if err != nil {
+			return nil, err
+		}
+		tests, err := sweepPlan(ctx, p, query, o.seeds)
+		if err != nil || !env.Learn(tests[0].Variables) {
+			return tests, err
 		}
 	}
 }
@@ -87,7 +127,7 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, env [
 	const seeds = 2
 	workers := pool.New(binary, env, 1)
 	defer workers.Close()
-	settings := settingsFor(binary)
+	settings := queryFor(binary, env).Settings
 	settings.Stall = 0 // it may step the world by hand
 	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Recipe: wire.Recipe{{}}, Runs: seeds})
 	for _, result := range results {
@@ -96,22 +136,13 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, env [
 	return read, err
 }
 
-func sweepTest(ctx context.Context, binary *build.Binary, name string, o options, env []string) (*sweep.Test, error) {
-	workers, log := runtime.GOMAXPROCS(0), zap.NewNop()
-	query := plan.Query{Settings: settingsFor(binary), Env: env, Workers: workers, Log: log}
-	target, err := plan.Workload(ctx, query, binary, wire.Workload{Test: name, Expect: o.expect})
-	if err != nil {
-		return nil, err
-	}
-	tests, err := sweep.Run(ctx, []plan.Target{target}, sweep.Options{Seeds: sweep.FirstSeeds(uint64(o.seeds)), Env: env, Workers: workers, Log: log})
-	if err != nil {
-		return nil, err
-	}
-	return tests[0], nil
+func sweepPlan(ctx context.Context, p *plan.Plan, q plan.Query, seeds int) ([]*sweep.Test, error) {
+	tests, err := sweep.Run(ctx, p.Targets, sweep.Options{Seeds: sweep.FirstSeeds(uint64(seeds)), Env: q.Env, Workers: q.Workers, Log: q.Log})
+	return tests, errors.Join(append(p.Errors, err)...)
 }
 
-func settingsFor(binary *build.Binary) wire.Settings {
+func queryFor(binary *build.Binary, env []string) plan.Query {
 	settings := wire.DefaultSettings()
 	settings.Race = binary.Race()
-	return settings
+	return plan.Query{Settings: settings, Env: env, Workers: runtime.GOMAXPROCS(0), Log: zap.NewNop()}
 }

@@ -13,7 +13,7 @@ import (
 // Find returns the run's failure that has the id.
 func (c Code) Find(test, id string, result wire.Result) (wire.Failure, bool) {
 	for _, f := range result.Failures {
-		if c.ID(test, f) == id {
+		if c.Has(test, id, f) {
 			return f, true
 		}
 	}

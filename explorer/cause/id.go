@@ -25,6 +25,11 @@ func (c Code) CoarseID(test string, f wire.Failure) string {
 	return digest([]string{c.Package, test, string(f.Kind), f.Name, c.Guilty(f)})
 }
 
+// Has tells whether a failure of the test has an id, which may be a coarse one that was stored.
+func (c Code) Has(test, id string, f wire.Failure) bool {
+	return id == c.ID(test, f) || id == c.CoarseID(test, f)
+}
+
 func digest(parts []string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return fmt.Sprintf("%x", sum[:3])

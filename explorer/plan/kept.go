@@ -22,6 +22,12 @@ func (p *Plan) addKept(ctx context.Context, q Query, toolchain *build.Toolchain,
 	if len(kept) == 0 {
 		return nil
 	}
+	if pkg.NoTests { // all its tests need tags, so there is no binary to vary
+		for _, k := range kept {
+			p.Errors = append(p.Errors, fmt.Errorf("%s needs --tags %s", k.Path, strings.Join(k.Tags, ",")))
+		}
+		return nil
+	}
 	i := slices.IndexFunc(p.binaries, func(b *build.Binary) bool { return b.Package == pkg })
 	if i < 0 {
 		q.status("building " + pkg.Path + " for its kept reproducers")
@@ -65,7 +71,7 @@ func (p *Plan) wanted(q Query, pkg *build.Package) (wanted []corpus.Saved) {
 		isTarget := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Binary.Package == pkg && t.Test == k.Test })
 		switch {
 		case q.skips(k.Test):
-		case !hasTest(pkg, k.Test) && (len(k.Tags) == 0):
+		case !hasTest(pkg, k.Test) && len(k.Tags) == 0:
 			p.Errors = append(p.Errors, orphaned(k))
 		case isTarget || q.Run.selects(k.Test):
 			wanted = append(wanted, k)

@@ -83,6 +83,7 @@ func Make(ctx context.Context, q Query) (_ *Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
+	q.Settings.Race = toolchain.Race()
 	packages, err := toolchain.List(ctx, q.Packages)
 	if err != nil {
 		return nil, err

@@ -49,6 +49,13 @@ func (o Options) build(recorded corpus.Build, s wire.Settings) build.Options {
 	return options
 }
 
+// settings returns the recorded settings as the user and the build have changed them.
+func (o Options) settings(recorded wire.Settings, binary *build.Binary) wire.Settings {
+	s := o.Adjust(recorded)
+	s.Race = binary.Race()
+	return s
+}
+
 // An Outcome is a replayed run.
 type Outcome struct {
 	Code    cause.Code
@@ -79,7 +86,7 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 	}
 	defer binary.Close()
 	request, env := sweep.Request(r), mergeEnv(r.Env, o.Env)
-	request.Settings = o.Adjust(request.Settings)
+	request.Settings = o.settings(request.Settings, binary)
 	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
 	outcome, err := run(ctx, binary, request, env, o)
 	if err != nil {
@@ -147,7 +154,7 @@ func knownIn(binary *build.Binary, test string) func(wire.Failure) bool {
 func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (Outcome, bool, error) {
 	env := mergeEnv(r.Env, o.Env)
 	request := r.Request()
-	request.Settings = o.Adjust(request.Settings)
+	request.Settings = o.settings(request.Settings, binary)
 	if r.Kind == wire.Nondeterminism {
 		o.Verify = true
 		outcome, err := run(ctx, binary, request, env, o)

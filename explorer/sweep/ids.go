@@ -26,7 +26,10 @@ func (j *job) claim(r *corpus.Reproducer, f wire.Failure) {
 	case r.ID == "" && r.Known != "": // with no id of its own, it excuses what it names
 		j.known[j.id(f)] = r.Known
 	case r.ID == j.code.CoarseID(j.target.Test, f):
-		j.adopt(r.ID, f)
+		// Once its own bug is fixed, the reproducer may run on into another. Only a record can tell.
+		if before, recorded := j.Before[r.ID]; !recorded || before.fits(f.Message, j.code.Focus(f).Stacks) {
+			j.adopt(r.ID, f)
+		}
 	}
 }
 

@@ -44,7 +44,7 @@ func TestReportHasNoSecret(t *testing.T) {
 	failure := &sweep.Failure{
 		Record:     corpus.Record{Count: 1, Recipe: wire.Recipe{{}}, Env: e.Env()},
 		Reproducer: reproducer,
-		Variants:   []*corpus.Reproducer{reproducer},
+		Variants:   []corpus.Saved{{Reproducer: reproducer}},
 	}
 	text := e.Report(&sweep.Test{Failures: []*sweep.Failure{failure}})
 	for _, want := range []string{"--env STORE=disk", "env     STORE=disk", `--env API_KEY="$API_KEY"`, `--env LISTED="$LISTED"`, "-size=2", "--test-flag: -token"} {

@@ -80,7 +80,7 @@ func (r redactor) failure(f sweep.Failure) *sweep.Failure {
 	f.Reproducer = r.reproducer(f.Reproducer)
 	f.Variants = slices.Clone(f.Variants)
 	for i, variant := range f.Variants {
-		f.Variants[i] = r.reproducer(variant)
+		f.Variants[i].Reproducer = r.reproducer(variant.Reproducer)
 	}
 	return &f
 }
