@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,6 +26,9 @@ const Supported = true
 
 // baseEnv is the environment of every run, on every machine.
 var baseEnv = []string{"HOME=/home/sim", "PATH=/usr/bin:/bin", "TZ=UTC", "USER=sim"}
+
+// unconfinedStatus is what a binary with C exits with, before any of that runs, if it cannot install a seccomp filter.
+const unconfinedStatus = 78
 
 // A process is one running test binary.
 type process struct {
@@ -80,12 +85,29 @@ func startProcess(config Config, block uint64) (_ *process, err error) {
 // bootOf puts the module at the same simulated path wherever it really is.
 func bootOf(config Config, block uint64) wire.Boot {
 	const mount = "/src"
-	boot := wire.Boot{Root: config.PackageDir, Mount: mount, Dir: mount, Modules: config.Modules, Block: block}
+	boot := wire.Boot{Root: config.PackageDir, Mount: mount, Dir: mount, Modules: slices.Clone(config.Modules), Block: block}
 	relative, err := filepath.Rel(config.ModuleDir, config.PackageDir)
 	if err == nil && filepath.IsLocal(relative) {
 		boot.Root, boot.Dir = config.ModuleDir, path.Join(mount, relative)
 	}
+	// The engine knows the module under test by its directory, which in a bundle is not where it was built.
+	if own := moduleOf(config.Package, boot.Modules); own != nil {
+		own.Dir = boot.Root
+	}
 	return boot
+}
+
+// moduleOf returns the module that a package is in, or nil for a standard one.
+func moduleOf(pkg string, modules []wire.Module) *wire.Module {
+	var found *wire.Module
+	longest := 0
+	for i, m := range modules {
+		name, _, _ := strings.Cut(m.Prefix, "@")
+		if len(name) > longest && strings.HasPrefix(pkg+"/", name+"/") {
+			found, longest = &modules[i], len(name)
+		}
+	}
+	return found
 }
 
 func (p *process) mapRegion() (*os.File, error) {
@@ -132,7 +154,7 @@ func (p *process) await(ctx context.Context) ([]wire.Logged, error) {
 			return p.read(), nil
 		}
 		if !p.region.Header().Debug && watch.asleep(p.running()) {
-			return nil, errors.New("engine error: a run is asleep in the host, outside the simulation; C code and hand-written system calls are not simulated")
+			return nil, errors.New("engine error: a run is asleep in the host, outside the simulation; C code may be waiting for a lock or a thread")
 		}
 	}
 }
@@ -155,6 +177,9 @@ func (p *process) read() []wire.Logged {
 		case run.Finished:
 		case status.Signaled() && (status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGTERM):
 			run.Killed = true
+		case status.Exited() && status.ExitStatus() == unconfinedStatus:
+			run.Error = "it has C code, which only a seccomp filter can keep from real files, and none can be installed here: " +
+				"run it on a Linux kernel of its own architecture, not under an emulator"
 		case run.Error == "":
 			p.wait()
 			run.Error = fmt.Sprintf("engine error: a run ended with wait status %#x and no verdict\n%s", run.Status, p.stderr.Bytes())

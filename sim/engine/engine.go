@@ -22,6 +22,7 @@ type Engine struct {
 	// callName names a system call, or returns "".
 	callName func(number uintptr) string
 
+	boot    wire.Boot
 	region  wire.Region
 	log     wire.Log
 	request wire.Request
@@ -39,6 +40,7 @@ type Engine struct {
 	nodes []*node
 	// reported holds the refusals and notes logged so far.
 	reported []string
+	trapped  trappedCalls
 
 	tasks
 	scheduler
@@ -51,6 +53,7 @@ type Engine struct {
 	chaos
 	goalState
 	raceState
+	variables
 }
 
 // running is the process's engine, for the hooks that are handed nothing.
@@ -63,10 +66,10 @@ func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callNa
 	running, hostCall, e.detectsRaces = e, host, runtime.DetectsRaces()
 	e.attach()
 	e.request.Settings = wire.DefaultSettings()
-	boot := wire.DecodeBoot(e.region.Request())
-	e.draws.Follow(wire.Recipe{{Seed: draw.Key(boot.Block, "boot")}})
+	e.boot = wire.DecodeBoot(e.region.Request())
+	e.draws.Follow(wire.Recipe{{Seed: draw.Key(e.boot.Block, "boot")}})
 	e.trace.Start(&e.timeline, &e.draws, &e.log)
-	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, boot, host)
+	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, e.boot, host)
 	home := e.addNode("", nil)
 	e.startProcess(home)
 	e.applySettings()
@@ -76,6 +79,7 @@ func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callNa
 	e.main.fromBoot = true
 	e.giveTurn(e.main)
 	bridge.Provide((*api)(e), e.refuseVersion)
+	e.confine()
 	return e, &e.main.G
 }
 
@@ -135,6 +139,9 @@ func (e *Engine) RefuseCall(number uintptr) {
 	name := e.callName(number)
 	if name == "" {
 		name = "system call " + strconv.Itoa(int(number))
+	}
+	if e.wasTrapped(number) {
+		e.firstReport(name)
 	}
 	e.Refuse(name)
 }

@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -46,16 +45,20 @@ type hold struct {
 }
 
 // Contended implements rt.Engine.
-func (e *Engine) Contended(g *rt.G, lock unsafe.Pointer) {
+func (e *Engine) Contended(g *rt.G, lock unsafe.Pointer) (lent bool) {
 	t := taskOf(g)
-	if t == e.checker && !e.checkerMayWait(lock) {
-		runtime.Goexit()
+	if t == e.checker {
+		if e.borrow(t, lock) {
+			return true
+		}
+		e.checkerMeetsLock(t, lock)
 	}
 	if t.wants == nil {
 		t.contenderIndex = len(e.contenders)
 		e.contenders = append(e.contenders, t)
 	}
 	t.wants, e.lockNews = lock, true
+	return false
 }
 
 // Acquired implements rt.Engine.
@@ -78,6 +81,9 @@ func (e *Engine) Acquired(g *rt.G, lock unsafe.Pointer, mode rt.LockMode) {
 		// It has not begun its critical section, so a dead one need never.
 		t.stuck = t.Dead && len(t.holds) == 1 && mode != rt.FileLock
 		e.runtime.Yield()
+	}
+	if len(e.starving) > 0 {
+		e.offer(t, lock, mode)
 	}
 }
 
@@ -112,6 +118,16 @@ func (e *Engine) lockHolders() []*task {
 		return !t.listed
 	})
 	return e.holders
+}
+
+// holdersOf returns those who hold a lock, but for one task.
+func (e *Engine) holdersOf(lock unsafe.Pointer, except *task) (holders []*task) {
+	for _, t := range e.lockHolders() {
+		if t != except && t.holding(lock) >= 0 {
+			holders = append(holders, t)
+		}
+	}
+	return holders
 }
 
 func (e *Engine) listHolder(t *task) {
@@ -205,6 +221,20 @@ func (e *Engine) rescuedYields(t *task, why rt.Reason) {
 func (e *Engine) unlockFor(t *task, h hold) {
 	t.dropHold(h.lock)
 	e.lockNews = true
+	h.unlock()
+}
+
+// unlockAll lets go of what an invariant that was cut short had locked, and had deferred no unlocking for.
+func (t *task) unlockAll() {
+	for len(t.borrows) > 0 {
+		t.engine.GiveBack(&t.G, t.borrows[0].lock)
+	}
+	for _, h := range slices.Backward(slices.Clone(t.holds)) {
+		h.unlock()
+	}
+}
+
+func (h hold) unlock() {
 	switch h.mode {
 	case rt.Mutex:
 		(*sync.Mutex)(h.lock).Unlock()

@@ -3,14 +3,10 @@
 package engine
 
 import (
-	"reflect"
 	"strconv"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/seedsweep/seedsweep/sim/engine/kernel"
-	"github.com/seedsweep/seedsweep/sim/engine/rt"
 	"github.com/seedsweep/seedsweep/sim/engine/trace"
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
@@ -100,27 +96,6 @@ func (e *Engine) endProcess(p *process, how death) {
 	p.watchers.wakeAll()
 }
 
-// stopsWithin is how long after World.Calm a disk fault still excuses a node for stopping.
-const stopsWithin = 10 * time.Second
-
-// nodeStops ends the node of a task that panicked or exited with an error, if that is no failure:
-// correct storage code stops when its disk fails.
-func (e *Engine) nodeStops(t *task, reason string) bool {
-	p := t.process
-	deliberate := p.kernel.SawDiskFault && !strings.HasPrefix(reason, "runtime error: ")
-	if p == e.home() || !e.over && (!deliberate || e.calmed && e.timeline.Now-e.calmedAt > int64(stopsWithin)) {
-		return false
-	}
-	if !e.over {
-		e.log.Fault("stop after a disk fault", 1)
-	}
-	e.endProcess(p, death(reason))
-	if e.calmed && !e.over { // Calm came too soon to restart it. Its next life has no excuse.
-		e.bootNode(p.node)
-	}
-	return true
-}
-
 // deliverSignal hands a signal to the signal.Notify channels of the caller's node. It is nil if the
 // program does not use package os/signal.
 var deliverSignal func(syscall.Signal)
@@ -134,7 +109,8 @@ func (e *Engine) tellToStop(p *process, signal bool) {
 		return
 	}
 	o := e.named(p.node.name+" stopping", p)
-	stopper := e.spawn(&o, func() {
+	e.spawn(&o, func() {
+		e.awaitContext(p)
 		if signal && deliverSignal != nil {
 			deliverSignal(syscall.SIGTERM)
 		}
@@ -142,7 +118,16 @@ func (e *Engine) tellToStop(p *process, signal bool) {
 			p.cancel()
 		}
 	})
-	e.observe(stopper, p.node)
+}
+
+// awaitContext lets a process that has only just been started get as far as making its context.
+func (e *Engine) awaitContext(p *process) {
+	t := e.enter()
+	defer t.leave()
+	if p.cancel == nil {
+		e.letOthersRun(t)
+	}
+	e.observe(t, p.node)
 }
 
 // processCall serves the system calls that are about goroutines, which the kernel does not know.
@@ -201,19 +186,3 @@ func (e *Engine) SpawnOn(process int) { e.adopter = e.processes[process] }
 
 // Resolve returns the address of a node's name, for the hooks in package net.
 func Resolve(name string) ([4]byte, bool) { return running.kernel.Resolve(name) }
-
-// Finalize implements rt.Engine.
-func (e *Engine) Finalize(calls []rt.Finalizer) {
-	go runFinalizers(calls)
-	e.observeAll(e.current.process.newest)
-}
-
-func runFinalizers(calls []rt.Finalizer) {
-	for _, call := range calls {
-		if call.Cleanup != nil {
-			call.Cleanup.Run()
-		} else {
-			reflect.ValueOf(call.Function).Call([]reflect.Value{reflect.ValueOf(call.Object)})
-		}
-	}
-}

@@ -19,6 +19,7 @@ var hostMemory struct {
 	text         []byte
 	status       uint32
 	timer        [2]syscall.Timeval
+	filter       syscall.SockFprog
 }
 
 func host(number, a1, a2, a3 uintptr) (result uintptr, err syscall.Errno) {
@@ -78,7 +79,7 @@ func (e *Engine) fork() bool {
 	header := e.region.Header()
 	self := header.Child
 	// The kernel stores the id before either goes on, so the explorer always watches the one that runs.
-	child, err := host(syscall.SYS_CLONE, uintptr(syscall.SIGCHLD)|syscall.CLONE_PARENT_SETTID, 0, uintptr(unsafe.Pointer(&header.Child)))
+	child, err := host(syscall.SYS_CLONE, forkFlags, 0, uintptr(unsafe.Pointer(&header.Child)))
 	if err != 0 {
 		e.log.Error("cannot fork a run: ", err.Error())
 		exitHost(2)
@@ -129,6 +130,8 @@ func (e *Engine) beginRun(n int) {
 	e.start, e.startPoints, e.instants = e.timeline.Now, e.counter.Points, 0
 	e.applySettings()
 	e.inheritGoals()
+	e.inheritVariables()
+	e.inheritTrapped()
 	e.loadScript()
 	e.drawPolicy()
 	e.loadExceptions()

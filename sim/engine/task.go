@@ -57,6 +57,8 @@ type task struct {
 	fromBoot, internal bool
 	// checks marks a goroutine that runs invariants.
 	checks bool
+	// attempt is the latest that it has made at one.
+	attempt *attempt
 
 	// key keys the task's draws. Each action gives it a new one; birthKey is its first.
 	key, birthKey  uint64
@@ -69,6 +71,7 @@ type task struct {
 
 	turn
 	lockUse
+	loanUse
 	// stalled is set while a Stalls fault holds this task back.
 	stalled bool
 	alarm   clock.Event

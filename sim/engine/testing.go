@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,21 @@ import (
 // tested is what the engine knows of the test.
 type tested struct {
 	// started is set once the requested test has, and testsDone once package testing is through.
-	started, skipped, testsDone bool
+	started, testsDone bool
+	// runner is the goroutine on which the binary's own M runs its tests, while it does.
+	runner *task
+	// root is above the top-level tests, however often M.Run is called. skipReason is that of the first skip.
+	root       Test
+	skipReason string
+	// withWorkload names the tests that have called explorer.Test, and insideWorkload those that a workload started.
+	withWorkload, insideWorkload []string
+}
+
+// A Test is a test, subtest, fuzz target or example of the binary's own.
+type Test struct {
+	name     string
+	subtests []*Test
+	skipped  bool
 }
 
 // said is a message to a testing.T, with its format if it had one.
@@ -48,16 +63,45 @@ func within(name, outer string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
+// TestsBegin is called when M.Run has chosen what to run: tests, or else a fuzz target or an example.
+func TestsBegin(tests bool) {
+	running.testsDone = false
+	if tests {
+		running.runner = running.current
+	}
+}
+
+// RootStarted is called for the T above a list of tests. It returns nil unless they are the binary's own.
+func RootStarted() *Test {
+	if running.current != running.runner {
+		return nil
+	}
+	return &running.root
+}
+
+// TopStarted is called for a fuzz target or an example. It returns nil unless that is the binary's own.
+func TopStarted(name string) *Test {
+	if !within(running.request.Test, name) {
+		return nil
+	}
+	return TestStarted(&running.root, name)
+}
+
 // TestStarted is called on a test's own goroutine.
-func TestStarted(name string) {
+func TestStarted(parent *Test, name string) *Test {
 	e := running
+	test := &Test{name: name}
+	parent.subtests = append(parent.subtests, test)
 	if name == e.request.Test {
 		e.started = true
 		e.current.place.name = "test"
 		if e.plainSchedule { // its exceptions go by this name
 			e.setLimit(e.current)
 		}
+	} else if e.workload != nil && !e.over {
+		e.insideWorkload = append(e.insideWorkload, name)
 	}
+	return test
 }
 
 // Formatting and Logged keep a message, in case the test fails or skips itself next.
@@ -89,27 +133,58 @@ func TestFailing(name string) {
 	}
 }
 
-// TestSkipping is called before a test is marked as skipped.
-func TestSkipping(name string) {
-	e := running
-	t := e.enter()
+// ExampleFailed is called when an example has printed something other than its Output comment.
+func ExampleFailed(name, difference string) {
+	t := running.enter()
 	defer t.leave()
-	if !within(e.request.Test, name) {
-		e.note("skipped: " + name)
-	} else if !e.skipped {
-		e.skipped = true
-		e.log.Skip(strings.TrimSpace(t.said.message))
+	if name == running.request.Test {
+		const problem = "the example's output is not what its comment says"
+		running.logFailure(wire.TestFailed, problem, problem+"\n"+strings.TrimSpace(difference), t)
 	}
 }
 
+// TestSkipping is called before a test is marked as skipped.
+func TestSkipping(test *Test) {
+	e := running
+	t := e.enter()
+	defer t.leave()
+	test.skipped = true
+	reason := strings.TrimSpace(t.said.message)
+	if within(e.request.Test, test.name) {
+		e.skipReason = reason
+		return
+	}
+	e.note("skipped: " + test.name)
+	if e.skipReason == "" {
+		e.skipReason = strings.TrimSuffix("every subtest skipped: "+reason, ": ")
+	}
+}
+
+// checkedSomething is false for a test that skipped itself, or that has no workload and only subtests which did.
+func (e *Engine) checkedSomething(test *Test) bool {
+	if test.skipped {
+		return false
+	}
+	return len(test.subtests) == 0 || slices.ContainsFunc(test.subtests, e.checkedSomething) || slices.Contains(e.withWorkload, test.name)
+}
+
 // TestsDone is called when package testing has run the test.
-func TestsDone() { running.testsDone = true }
+func TestsDone() {
+	e := running
+	t := e.enter()
+	defer t.leave()
+	if e.over { // a cleanup may have added an invariant
+		e.checkLast(t)
+	}
+	e.testsDone, e.runner = true, nil
+}
 
 // testExits judges the exit of the test binary itself.
 func (e *Engine) testExits(t *task, status int) {
 	if e.racing {
 		e.judgeRaces()
 	}
+	skipped := !e.checkedSomething(&e.root)
 	switch {
 	case !e.booted && status == 0:
 		e.finish()
@@ -119,10 +194,13 @@ func (e *Engine) testExits(t *task, status int) {
 		return
 	case status != 0 && !e.failed:
 		e.logFailure(wire.Exit, "", "the test binary exited with status "+strconv.Itoa(status), t)
-	case !e.started && !e.skipped:
+	case !e.started && !skipped:
 		e.giveUp("no test is named " + e.request.Test)
 	}
 	e.logUnjoined()
+	if skipped && !e.failed {
+		e.log.Skip(e.skipReason)
+	}
 	if e.failed || !e.request.Settings.Leaks || e.request.Mode != wire.Run {
 		e.finish()
 	}

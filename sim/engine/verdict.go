@@ -134,7 +134,7 @@ func (e *Engine) endEarly() {
 	e.endChaos()
 	e.eachTask(e.kill)
 	e.checker, e.settlers, e.lookers = nil, nil, nil
-	e.startCheck(true)
+	e.startRound(finalRound, 0)
 }
 
 // windDown bounds what happens after the test has ended.
@@ -151,6 +151,7 @@ func (e *Engine) nothingLeft() {
 		e.failAll(wire.Deadlock, "every goroutine is blocked and nothing is scheduled", nil)
 		return
 	case draining:
+		e.logUnjoined()
 		e.logLeaks()
 	}
 	e.finish()
@@ -199,7 +200,8 @@ func (e *Engine) Panicked(g *rt.G, message string) {
 	t := taskOf(g)
 	t.Quiet++
 	message = strings.TrimSpace(message)
-	if !t.Dead && !e.nodeStops(t, message) {
+	mistake := slices.ContainsFunc(e.runtime.Panics(g), wrapsRuntimeError)
+	if !t.Dead && (mistake || !e.nodeStops(t, message)) {
 		e.fail(t, wire.Panic, "", message)
 	}
 	t.freeze()

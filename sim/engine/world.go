@@ -51,6 +51,10 @@ func (a *api) Begin(test string, expect []string) bool {
 	e, t := a.enter()
 	defer t.leave()
 	e.log.Workload(wire.Workload{Test: test, Expect: expect})
+	if slices.Contains(e.insideWorkload, test) {
+		e.giveUp(test + " calls explorer.Test inside another workload: move it out, to a test or subtest of its own")
+	}
+	e.withWorkload = append(e.withWorkload, test)
 	// A workload below the requested test is swept under its own name.
 	if e.request.Mode == wire.Discover || test != e.request.Test {
 		return false
@@ -62,8 +66,8 @@ func (a *api) Begin(test string, expect []string) bool {
 	return true
 }
 
-// End checks the invariants a last time. Nodes stay up for the test's cleanups, but nothing that
-// happens to them now is a failure.
+// End checks the invariants a last time. Nodes stay up for the test's cleanups, and can still
+// fail the run there.
 func (a *api) End() {
 	e, t := a.enter()
 	defer t.leave()
@@ -76,6 +80,8 @@ func (a *api) End() {
 	if e.unrun > 0 {
 		e.note("the workload ended before a callback of World.Schedule was due")
 	}
+	e.awaitRound(t)
+	e.logChecks()
 	e.checkLast(t)
 	e.over = true
 }
@@ -88,13 +94,17 @@ func (e *Engine) letOthersRun(t *task) {
 
 // settled is called when nothing is runnable, and tells whether that made something so.
 func (e *Engine) settled() bool {
+	if len(e.lenders) > 0 {
+		e.serveLenders()
+		return true
+	}
 	if len(e.booting) > 0 && e.markUp() {
 		return true
 	}
 	if len(e.lookers) > 0 {
 		return e.lookers.wakeAll()
 	}
-	if e.leaveBlockedCheck() || e.unchecked && e.startCheck(false) {
+	if e.leaveBlockedCheck() || e.checkSettled() {
 		return true
 	}
 	return len(e.settlers) > 0 && e.settlers.wakeAll()
@@ -102,6 +112,7 @@ func (e *Engine) settled() bool {
 
 // neverSettles is called when goroutines have been runnable for long.
 func (e *Engine) neverSettles() {
+	e.releaseLenders()
 	e.markUp()
 	e.lookers.wakeAll()
 }

@@ -44,7 +44,7 @@ func (k *Kernel) fileCall(t *Thread, number uintptr, a *args) (int, syscall.Errn
 	case sysCopyFileRange, sysOpenat2, sysStatx: // as on an older kernel, which every caller allows for
 		return 0, syscall.ENOSYS
 
-	case sysFstatat, syscall.SYS_READLINKAT, syscall.SYS_FACCESSAT, sysFaccessat2, syscall.SYS_FCHMODAT, sysFchmodat2,
+	case SysFstatat, syscall.SYS_READLINKAT, syscall.SYS_FACCESSAT, sysFaccessat2, syscall.SYS_FCHMODAT, sysFchmodat2,
 		syscall.SYS_FCHOWNAT, syscall.SYS_UTIMENSAT, syscall.SYS_TRUNCATE, syscall.SYS_STATFS:
 		return k.inodeCall(t, number, a)
 	case syscall.SYS_PREAD64, syscall.SYS_PWRITE64, syscall.SYS_PREADV, syscall.SYS_PWRITEV, syscall.SYS_LSEEK, syscall.SYS_FADVISE64:
@@ -70,7 +70,7 @@ func (k *Kernel) inodeCall(t *Thread, number uintptr, a *args) (int, syscall.Err
 		dirFD, path = currentDir, a[0]
 	case syscall.SYS_READLINKAT:
 		flags = atNoFollow
-	case sysFstatat, sysFaccessat2, sysFchmodat2, syscall.SYS_UTIMENSAT:
+	case SysFstatat, sysFaccessat2, sysFchmodat2, syscall.SYS_UTIMENSAT:
 		flags = a[3]
 	case syscall.SYS_FCHOWNAT:
 		flags = a[4]
@@ -84,7 +84,7 @@ func (k *Kernel) inodeCall(t *Thread, number uintptr, a *args) (int, syscall.Err
 	}
 	m := t.Process.Machine
 	switch number {
-	case sysFstatat:
+	case SysFstatat:
 		statInode(n, at[syscall.Stat_t](a[2]))
 	case syscall.SYS_READLINKAT:
 		if n.Type() != disk.Symlink {

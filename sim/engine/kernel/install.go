@@ -96,6 +96,7 @@ func (m *Machine) install() {
 	})
 	boot := m.kernel.boot
 	m.mirror(m.place(root, strings.TrimPrefix(boot.Mount, "/"), disk.Directory|0o755), boot.Root)
+	lazily(ModulesDir[1:], m.mirrorModules)
 }
 
 // place makes an inode, and the directories above it.

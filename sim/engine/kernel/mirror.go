@@ -4,10 +4,12 @@ package kernel
 
 import (
 	"slices"
+	"strings"
 	"syscall"
 	"unsafe"
 
 	"github.com/seedsweep/seedsweep/sim/engine/disk"
+	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // The module's own files are copied onto a machine's disk when they are first needed. This is the only
@@ -53,6 +55,35 @@ func (k *Kernel) readHost(path string, number uintptr, take func([]byte)) {
 	k.host(syscall.SYS_CLOSE, fd, 0, 0, 0, 0, 0)
 }
 
+// ModulesDir holds each module but the one under test, by the prefix of its files' names.
+const ModulesDir = "/mod"
+
+// mirrorModules fills ModulesDir. A module whose source is not at hand is empty.
+func (m *Machine) mirrorModules(dir *disk.Inode) {
+	k := m.kernel
+	// One module's path may lead through another's, which must be there first.
+	modules := slices.Clone(k.boot.Modules)
+	slices.SortFunc(modules, func(a, b wire.Module) int { return strings.Compare(a.Prefix, b.Prefix) })
+	for _, module := range modules {
+		if module.Dir == k.boot.Root {
+			continue
+		}
+		copied := m.place(dir, module.Prefix, disk.Directory|0o755)
+		if st := k.statHost(module.Dir); st != nil && st.Mode&disk.TypeMask == disk.Directory {
+			m.mirror(copied, module.Dir)
+		}
+	}
+}
+
+// statHost describes a real file until the next call, or returns nil.
+func (k *Kernel) statHost(path string) *syscall.Stat_t {
+	name := k.hostPath(path)
+	if _, errno := k.host(SysFstatat, currentDir, name, uintptr(unsafe.Pointer(&k.buffers.stat)), 0, 0, 0); errno != 0 {
+		return nil
+	}
+	return &k.buffers.stat
+}
+
 // mirror fills a directory from a real one.
 func (m *Machine) mirror(dir *disk.Inode, real string) {
 	k := m.kernel
@@ -61,12 +92,13 @@ func (m *Machine) mirror(dir *disk.Inode, real string) {
 		k.readHost(real, syscall.SYS_GETDENTS64, func(b []byte) { _, _, names = syscall.ParseDirent(b, -1, names) })
 		slices.Sort(names)
 		for _, name := range names {
-			path, st := real+"/"+name, &k.buffers.stat
 			// These two change while the source does not.
 			if name == ".git" || name == ".seedsweep" {
 				continue
 			}
-			if _, errno := k.host(sysFstatat, currentDir, k.hostPath(path), uintptr(unsafe.Pointer(st)), 0, 0, 0); errno != 0 {
+			path := real + "/" + name
+			st := k.statHost(path)
+			if st == nil {
 				continue
 			}
 			switch st.Mode & disk.TypeMask {

@@ -7,7 +7,6 @@ const architecture = "x86_64"
 // The calls that package syscall does not name alike on both architectures.
 const (
 	sysGetrandom     = 318
-	sysFstatat       = syscall.SYS_NEWFSTATAT
 	sysSyncFileRange = syscall.SYS_SYNC_FILE_RANGE
 	sysSyncfs        = 306
 	sysRenameat2     = 316
@@ -17,5 +16,11 @@ const (
 
 func linkCount(n int) uint64 { return uint64(n) }
 
-// SysMemfdCreate is for the engine's own use.
-const SysMemfdCreate = 319
+// The engine uses these too, on the host.
+const (
+	SysFstatat     = syscall.SYS_NEWFSTATAT
+	SysMemfdCreate = 319
+	SysSeccomp     = 317
+	// AuditArchitecture is how a seccomp filter knows this architecture's calls.
+	AuditArchitecture = 0xc000003e
+)

@@ -7,7 +7,6 @@ const architecture = "aarch64"
 // The calls that package syscall does not name alike on both architectures.
 const (
 	sysGetrandom     = syscall.SYS_GETRANDOM
-	sysFstatat       = syscall.SYS_FSTATAT
 	sysSyncFileRange = 84
 	sysSyncfs        = syscall.SYS_SYNCFS
 	sysRenameat2     = syscall.SYS_RENAMEAT2
@@ -17,5 +16,11 @@ const (
 
 func linkCount(n int) uint32 { return uint32(n) }
 
-// SysMemfdCreate is for the engine's own use.
-const SysMemfdCreate = 279
+// The engine uses these too, on the host.
+const (
+	SysFstatat     = syscall.SYS_FSTATAT
+	SysMemfdCreate = 279
+	SysSeccomp     = 277
+	// AuditArchitecture is how a seccomp filter knows this architecture's calls.
+	AuditArchitecture = 0xc00000b7
+)

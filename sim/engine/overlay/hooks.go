@@ -55,6 +55,7 @@ func runtimePatches() []patch {
 		// The engine passes the turn.
 		{"runtime", []hook{
 			within("newproc1", "newg.bubble = callergp.bubble", "$0; if !parked { simAdopt(newg) }"),
+			within("isSystemGoroutine", "return stringslite.HasPrefix(", "return !simExported(funcname(f)) && stringslite.HasPrefix("),
 			last("newproc", "simPoint()"),
 			first("runqput", "if simReady(gp) { return }"),
 			first("park_m", "sim := simParking(gp)"),
@@ -87,9 +88,9 @@ func runtimePatches() []patch {
 			first("stopTimer resetTimer", "simPoint()"),
 			first("timer.modify", "if t.sim != nil { return simSetTimer(t, when, period, f, arg) }"),
 			first("timer.stop", "if t.sim != nil { return simSetTimer(t, 0, 0, nil, nil) }"),
-			first("timer.maybeRunChan", "if t.sim != nil { simEngine.PollTimer(t.sim); return }"),
+			first("timer.maybeRunChan", "if t.sim != nil { simHeedTimer(t); simEngine.PollTimer(t.sim); return }"),
 			first("blockTimerChan", "if c.timer.sim != nil { simEngine.AwaitTimer(c.timer.sim, 1); return }"),
-			first("unblockTimerChan", "if c.timer.sim != nil { simEngine.AwaitTimer(c.timer.sim, -1); return }"),
+			first("unblockTimerChan", "if c.timer.sim != nil { simHeedTimer(c.timer); simEngine.AwaitTimer(c.timer.sim, -1); return }"),
 		}},
 
 		// Randomness.
@@ -147,8 +148,25 @@ func runtimePatches() []patch {
 			rewriteFile("race.go", `func (RaceErrors|race_Errors)\(\) int {`, "$0 if true { return 0 };"),
 		}},
 
+		// The program's source and environment.
+		{"runtime", []hook{
+			adds("runtime_program.go"),
+			within("Frames.Next", "= file, int(line)", "= simSourcePath(file), int(line)"),
+			within("Func.FileLine", "return fi.file,", "return simSourcePath(fi.file),"),
+			within("Func.FileLine", "return file,", "return simSourcePath(file),"),
+		}},
+
+		// System calls that do not come through package syscall.
+		{"runtime", []hook{
+			adds("runtime_filter.go runtime_filter_amd64.go runtime_filter_arm64.go"),
+			first("sighandler", "if simTrapped(sig, &sigctxt{info, ctxt}) { return }"),
+		}},
+		{"runtime/cgo", []hook{adds("constructors_linux.c")}},
+
 		// Verdicts.
 		{"runtime", []hook{
+			field("_panic", "simValue any; simPC uintptr"),
+			within("gopanic", "p.arg = e", "$0; p.simValue, p.simPC = e, sys.GetCallerPC()"),
 			within("gopanic", "preprintpanics(&p)", "$0; simPanicked(&p)"),
 			within("throw fatal", `print("fatal error: ")`, "simFatal(s); $0"),
 			first("sighandler", "if simSignal(sig, &sigctxt{info, ctxt}, gp) { return }"),
@@ -197,6 +215,10 @@ func libraryPatches() []patch {
 			first("forkExec", `if true { return 0, simRefuse("starting a process") }`),
 			first("Exec", `if true { return simRefuse("starting a process") }`),
 			first("Getenv Setenv Unsetenv Clearenv Environ", "simEnvironEnter(); defer simUnmute()"),
+			first("Getenv", "simVariable(simRead, key)"),
+			first("Environ", `simVariable(simList, "")`),
+			first("Setenv Unsetenv", "simVariable(simSet, key)"),
+			first("Clearenv", `simVariable(simClear, "")`),
 		}},
 		{"internal/syscall/unix", []hook{first("Fcntl", "if v, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), uintptr(cmd), uintptr(arg)); errno != 0 { return -1, errno } else if true { return int(v), nil }")}},
 		{"os", []hook{
@@ -233,17 +255,24 @@ func libraryPatches() []patch {
 		{"net/http", []hook{
 			adds("links.go http.go"),
 			field("Transport", "sim simTransports"),
-			first("Transport.roundTrip Transport.CloseIdleConnections", "t = t.simOwn()"),
+			first("Transport.roundTrip Transport.CloseIdleConnections Transport.CancelRequest", "t = t.simOwn()"),
+			within("Transport.alternateRoundTripper", "return altProto[", "if shared := t.simRegistered(req.URL.Scheme); shared != nil { return shared }; $0"),
 		}},
 		{"runtime/pprof", []hook{adds("refuse.go"), first("StartCPUProfile", `if true { return simRefuse("CPU profiling") }`)}},
 
 		{"testing", []hook{
 			adds("testing.go"),
-			first("M.Run", "m.benchmarks, m.fuzzTargets, m.examples = nil, nil, nil"),
-			first("runTests", "tests = simChoose(tests); defer simDone()"),
-			within("T.Run", "if !ok ||", "if !ok || !simSelected(testName) ||"),
+			field("common", "sim simTest"),
+			within("M.Run", "testRan, testOk := runTests(", "m.simChoose(); $0"),
+			within("M.Run", "m.stopAlarm()", "m.simDone(); $0"),
+			within("T.Run", "if !ok ||", "if !ok || !t.simSelects(testName) ||"),
+			within("F.Fuzz", "fullName(nil, name); ok", "$0 && f.simSelects(name)"),
 			within("M.writeProfiles", "coverReport()", ""), // see simChoose
-			first("tRunner", "simStarted(t)"),
+			first("tRunner", "t.simStarted()"),
+			first("fRunner", "f.simStarted()"),
+			first("runExample", "simExampleStarted(eg.Name)"),
+			within("InternalExample.processRunResult", `if fail != "" ||`, "simExampleEnded(eg.Name, fail, finished); $0"),
+			within("fRunner", "\tf.Fail()", "simPanicking = true; $0; simPanicking = false"),
 			within("tRunner", "\tt.Fail()", "simPanicking = true; $0; simPanicking = false"),
 			first("common.Errorf common.Fatalf", "simFormatting(format)"),
 			first("common.Error common.Fatal", "simSaying(args)"),

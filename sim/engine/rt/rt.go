@@ -20,12 +20,16 @@ type Runtime interface {
 	FireTimer(t *Timer, late int64)
 	// Frames visits a goroutine's stack, innermost first, until visit returns false. It does not allocate.
 	Frames(g *G, visit FrameVisitor)
+	// Panics returns those that a goroutine is in the middle of, recovered or not, the latest first.
+	Panics(g *G) []Panic
 	// WaitReason says what a goroutine that blocked inside the runtime waits on.
 	WaitReason(g *G) string
 	// LimitMemory bounds the live heap and stacks.
 	LimitMemory(bytes int64)
 	// Rest finishes the collector's work, so that forked children do not each repeat it.
 	Rest()
+	// OwnCode returns the addresses between which the runtime makes its system calls, and the engine's.
+	OwnCode() (from, to uintptr)
 
 	// Edges and Blocks are the counters of -d=libfuzzer and of -cover. Without those they are empty.
 	Edges() []byte
@@ -33,6 +37,15 @@ type Runtime interface {
 	DetectsRaces() bool
 	// Observe tells the race detector that g knows what the goroutines with that subject did in past turns.
 	Observe(g *G, subject unsafe.Pointer)
+}
+
+// A Panic is a call of panic.
+type Panic struct {
+	Value any
+	// Function and File are where the call is.
+	Function, File string
+	// Repeated is set if the value is that of the panic before, which a deferred call recovered.
+	Repeated bool
 }
 
 // A FrameVisitor is given the frames of a stack.
@@ -69,8 +82,11 @@ type Engine interface {
 	PollTimer(t *Timer)
 	AwaitTimer(t *Timer, delta int)
 
-	// Contended says that g is about to wait for a lock.
-	Contended(g *G, lock unsafe.Pointer)
+	// Contended says that g is about to wait for a lock. If the lock is lent to it instead, g goes on
+	// as if it had locked it.
+	Contended(g *G, lock unsafe.Pointer) (lent bool)
+	// GiveBack is called before a goroutine that is Borrowing unlocks. A lock that was lent stays locked.
+	GiveBack(g *G, lock unsafe.Pointer) (lent bool)
 	Acquired(g *G, lock unsafe.Pointer, mode LockMode)
 	Released(g *G, lock unsafe.Pointer)
 
@@ -79,8 +95,12 @@ type Engine interface {
 	ProcessID() int
 	// SpawnOn makes the next goroutine that is started belong to a process.
 	SpawnOn(process int)
-	// Finalize runs finalizers and cleanups in order, on a new goroutine.
+	// Finalize runs finalizers and cleanups in order, on a new goroutine for each process.
 	Finalize(calls []Finalizer)
+	// SourcePath returns where a run finds a source file, given its name in the binary.
+	SourcePath(file string) string
+	// Variable says that g uses the environment. The name is empty for a use of all of it.
+	Variable(g *G, use VariableUse, name string)
 	// Print takes what print and println write.
 	Print(text []byte)
 	// Assertion takes a line that antithesis-sdk-go writes to AssertionsFile.
@@ -89,6 +109,9 @@ type Engine interface {
 	Racing()
 	// Refuse reports a feature that the simulation lacks.
 	Refuse(feature string)
+	// Trapped is called from a signal handler with a system call that the filter has stopped, and its
+	// first arguments. It does not allocate.
+	Trapped(number uintptr, args [3]uintptr) (errno uintptr)
 
 	// Panicked reports a panic that nothing recovered. It does not return.
 	Panicked(g *G, message string)
@@ -110,6 +133,8 @@ type G struct {
 	Dead bool
 	// Unwatched keeps the race detector from seeing its accesses and synchronisation.
 	Unwatched bool
+	// Borrowing is set while a lock is lent to it.
+	Borrowing bool
 	// Ahead is set once it has passed the scheduling point of its next system call.
 	Ahead bool
 	Call  Call
@@ -173,6 +198,17 @@ const (
 	ForIdentity
 )
 
+// A VariableUse is what a program does with its environment.
+type VariableUse uint8
+
+// The uses. Unsetting a variable counts as setting it.
+const (
+	ReadVariable VariableUse = iota
+	ListVariables
+	SetVariable
+	ClearVariables
+)
+
 // A LockMode says how a lock is held.
 type LockMode uint8
 
@@ -202,4 +238,6 @@ const (
 type Finalizer struct {
 	Cleanup          interface{ Run() }
 	Function, Object any
+	// Process is the one that asked for it, as Engine.ProcessID gave it.
+	Process int
 }

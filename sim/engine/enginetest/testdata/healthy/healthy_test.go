@@ -304,7 +304,10 @@ func TestHostDescriptorsAreHidden(t *testing.T) {
 	}
 }
 
-func TestSkippedSubtest(t *testing.T) { t.Run("sub", func(t *testing.T) { t.Skip() }) }
+func TestSkippedSubtest(t *testing.T) {
+	t.Run("sub", func(t *testing.T) { t.Skip() })
+	t.Run("passes", func(*testing.T) {})
+}
 
 func TestTimeZones(t *testing.T) {
 	if _, err := time.LoadLocation("Europe/Lisbon"); err != nil {

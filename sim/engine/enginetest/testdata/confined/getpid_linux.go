@@ -1,0 +1,4 @@
+package confined
+
+// getpid enters the kernel by itself.
+func getpid() int
