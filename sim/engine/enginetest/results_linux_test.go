@@ -123,12 +123,17 @@ func TestVariables(t *testing.T) {
 
 func TestRaceDetector(t *testing.T) {
 	needsC(t)
-	wantOutcomes(t, start(t, built(t, ".", "./testdata/races", build.Options{Race: true})), 60, map[string]string{
-		"TestTimersShareNothing":            "passed",
-		"TestTimerOrdersItsSetterAndReader": "passed",
-		"TestWriteBesideClose":              "passed",
-		"TestStopBesideRestart":             "passed",
-		"TestRealRaceBehindTimers":          "race: ",
+	w := start(t, built(t, ".", "./testdata/races", build.Options{Race: true}))
+	if refused := run(t, w, requestFor("TestRealRaceBehindTimers", 1))[0].Refused; len(refused) > 0 {
+		t.Errorf("the detector was refused %v", refused)
+	}
+	wantOutcomes(t, w, 60, map[string]string{
+		"TestTimersShareNothing":                   "passed",
+		"TestTimerOrdersItsSetterAndReader":        "passed",
+		"TestWriteBesideClose":                     "passed",
+		"TestStopBesideRestart":                    "passed",
+		"TestRestartOfANodeThatWaitsInPackageSync": "passed",
+		"TestRealRaceBehindTimers":                 "race: ",
 	})
 }
 

@@ -64,6 +64,21 @@ func TestStopBesideRestart(t *testing.T) {
 	})
 }
 
+func TestRestartOfANodeThatWaitsInPackageSync(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		boots := 0
+		n := w.Node("a", func(context.Context) {
+			var never sync.WaitGroup
+			never.Add(1)
+			boots++
+			never.Wait()
+		})
+		for range 3 {
+			n.Restart()
+		}
+	})
+}
+
 var shared int
 
 func TestRealRaceBehindTimers(*testing.T) {
