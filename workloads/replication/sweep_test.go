@@ -2,6 +2,7 @@ package replication_test
 
 import (
 	"maps"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,16 +27,31 @@ type observer struct {
 	history *history.Recorder[int, history.KeyValueOp[string, int], int]
 	// written has the key of each value, for no two writes have the same one.
 	written map[int]string
+	// mu guards written, which two clients use at once.
+	mu sync.Mutex
 }
 
 func observe(c *cluster) *observer {
 	return &observer{cluster: c, history: history.New(history.KeyValue[string, int]()), written: map[int]string{}}
 }
 
-// put tells whether the write was acknowledged.
-func (o *observer) put(client *replication.Client, key string) bool {
+func (o *observer) newValue(key string) int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	value := len(o.written) + 1
 	o.written[value] = key
+	return value
+}
+
+func (o *observer) keyOf(value int) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.written[value]
+}
+
+// put tells whether the write was acknowledged.
+func (o *observer) put(client *replication.Client, key string) bool {
+	value := o.newValue(key)
 	call := o.history.Begin(client.Name, history.Put(key, value))
 	err := client.Put(key, value)
 	if err == nil {
@@ -48,7 +64,7 @@ func (o *observer) put(client *replication.Client, key string) bool {
 func (o *observer) get(client *replication.Client, key string, fresh bool) bool {
 	call := o.history.Begin(client.Name, history.Get[int](key))
 	value, err := client.Get(key)
-	sim.Always(value == 0 || o.written[value] == key, "a read returns what was written", "key", key, "value", value)
+	sim.Always(value == 0 || o.keyOf(value) == key, "a read returns what was written", "key", key, "value", value)
 	if err == nil && fresh {
 		call.Return(value)
 	} else {
