@@ -10,6 +10,8 @@ YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUp
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
+RACE_SEEDS ?= 0..100
+RACE_MODULES ?= workloads/systems workloads/stores
 HEAVY_SEEDS ?= 0..10
 CHAOS_SEEDS ?= 0..10000
 SYSTEMS_SEEDS ?= 0..1000
@@ -19,7 +21,7 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy systems heavy soak fuzz bench bench-shrink bench-search dist
+.PHONY: test lint cross healthy race systems heavy soak fuzz bench bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -41,6 +43,14 @@ cross:
 healthy:
 	corpus=$$(mktemp -d) && trap 'rm -rf "$$corpus"' EXIT && \
 		go run ./cmd/explore --seeds $(HEALTHY_SEEDS) --corpus "$$corpus" $(HEALTHY)
+
+# None of these has a data race, so the detector must find none.
+race:
+	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
+		explore() { "$$temp/explore" --race --seeds $(RACE_SEEDS) --no-shrink --corpus "$$temp/corpus" "$$@"; } && \
+		explore ./workloads/... && \
+		explore $(HEALTHY) && \
+		for module in $(RACE_MODULES); do (cd $$module && explore ./...) || exit 1; done
 
 # These take minutes to build, so they are not among MODULES.
 heavy:
