@@ -77,8 +77,12 @@ func (w *writer) mayReplace(path string) bool {
 
 // keepBetter returns the better of a reproducer and the one in the file, which then holds it.
 func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
-	if old, err := ReadReproducer(path); err == nil && Compare(old, r) < 0 && !w.stale(old) {
+	old, err := ReadReproducer(path)
+	if err == nil && Compare(old, r) < 0 && !w.stale(old) {
 		return old, nil
+	}
+	if err == nil && old.Found.Runs > r.Found.Runs { // the larger sweep knew the rate better
+		r.Found = old.Found
 	}
 	if err := WriteReproducer(path, r); err != nil {
 		return nil, err

@@ -23,11 +23,11 @@ func idsOf(report sweepJSON) map[string][]string {
 
 func TestEachBugHasOneLastingID(t *testing.T) {
 	m := moduleThatRequiresUs(t, "ids")
-	args := []string{"--seeds", "0..200", "--no-shrink", "--run", "^Test(One|Two)"}
+	args := []string{"--seeds", "0..200", "--no-shrink", "--timeout", "1m", "--run", "^Test(One|Two)"}
 	report, out := m.sweep(exitFailure, args...)
 	out.lacks("nondeterminism")
 	ids := idsOf(report)
-	equal(t, "tests", len(ids), 16)
+	equal(t, "tests", len(ids), 19)
 	for test, found := range ids {
 		want := 1
 		if strings.HasPrefix(test, "TestTwo") {

@@ -62,4 +62,27 @@ func TestSkipLeavesTestsOut(t *testing.T) {
 func TestForCutsOffARun(t *testing.T) {
 	m := plainModule(t)
 	m.explore(exitCouldNotRun, "--for", "100ms", "--hang", "1h", "--run", "TestHang", "./bounds").has("--for ran out")
+	m.explore(exitCouldNotRun, "--for", "2s", "--hang", "1h", "--run", "TestSometimesSpins", "./bounds").has("--for ran out")
+}
+
+func TestKnownFailureHidesNoneThatFollows(t *testing.T) {
+	m := plainModule(t)
+	const source = "package two\nimport \"testing\"\nfunc Test(t *testing.T) {\nt.Error(\"old\")\n// more\n}\n"
+	m.write("two/two_test.go", source)
+	_, old, _ := m.failure("test", "--seeds", "0..5", "./two")
+	m.edit("two/two_test.go", "// more", `t.Error("fresh")`)
+	m.failure("test", "--seeds", "0..5", "./two") // without an excuse, only the first counts
+	out := m.explore(exitFailure, "--seeds", "0..5", "--allow-known", "./two").has("test: fresh")
+	m.shell(exitFailure, out.after("or: ")).has("test: fresh")
+	m.explore(exitOK, "corpus", "keep", old.ID, "--known", "https://example.com/2")
+	m.explore(exitFailure, "--seeds", "0..5", "./two").has("expected test: old", "test: fresh")
+}
+
+func TestAllowKnownDoesNotWidenWhatWasExpected(t *testing.T) {
+	m := workloadModule(t)
+	m.edit("kv/kv_test.go", "new problem", "known too")
+	args := []string{"--seeds", "0..100", "--run", "HidesNothing", "--allow-known", "./kv"}
+	m.explore(exitOK, args...)
+	m.write("kv/kv_test.go", (&module{T: t, dir: "testdata/workloads"}).read("kv/kv_test.go"))
+	m.explore(exitFailure, args...).has("new problem")
 }

@@ -69,6 +69,7 @@ func TestInconclusiveReproducerDoesNotPass(t *testing.T) {
 	}
 	try(exitCouldNotRun, "outlivesLease", "renamed").has("inconclusive", `nothing was struck by the fault "stall"`)
 	try(exitCouldNotRun, "found .*", "found 1 of 1000000").has("inconclusive", `the line "fixed"`)
+	try(exitOK, "found .*", "found 1 of 1").has("passed on 13813 fresh seeds")
 	try(exitOK, "found .*", "found 1 of 1000000\nfixed").has("marked as fixed")
 	try(exitCouldNotRun, "(found|rate) .*", "").has("inconclusive", "is not known")
 }

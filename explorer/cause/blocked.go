@@ -3,18 +3,22 @@ package cause
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
-// accessSites returns the sites of a race's two accesses, whichever came first.
-func (c Code) accessSites(stacks []wire.Stack) (sites []string) {
+// accessSites returns the site of a race's write, or of the one that comes first in the source. Racy memory is
+// accessed in many places, and each pair of them is not a bug of its own.
+func (c Code) accessSites(stacks []wire.Stack) []string {
+	var writes []place
 	for _, stack := range stacks {
-		places := c.placesOf(stack.Frames)
-		sites = append(sites, keysOf(places[:min(1, len(places))])...)
+		if places := c.placesOf(stack.Frames); len(places) > 0 && strings.HasSuffix(stack.State, "write") {
+			writes = append(writes, places[0])
+		}
 	}
-	slices.Sort(sites)
-	return sites
+	slices.SortFunc(writes, func(a, b place) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return keysOf(writes[:min(1, len(writes))])
 }
 
 // A waiter is a blocked goroutine that has some of the user's frames.
@@ -49,6 +53,24 @@ func (c Code) blockedSites(stacks []wire.Stack) (sites []string) {
 	return slices.Compact(sites)
 }
 
+// timedOutSites is for a run that something kept going, such as a ticker. Its goroutines that have long been blocked
+// count as a deadlock's do. A test that is not among them is in a loop, for which one of its own statements stands.
+func (c Code) timedOutSites(stacks []wire.Stack) []string {
+	sites := c.blockedSites(slices.DeleteFunc(slices.Clone(stacks), func(s wire.Stack) bool { return !s.Stuck }))
+	for _, stack := range stacks {
+		places := slices.DeleteFunc(c.placesOf(stack.Frames), func(p place) bool { return !inTestFile(p.Frame) || p.InHelper })
+		if isTest(stack) && len(places) > 0 {
+			sites = append(sites, keysOf(places[:1])...)
+		}
+	}
+	slices.Sort(sites)
+	return slices.Compact(sites)
+}
+
+func isTest(stack wire.Stack) bool {
+	return slices.ContainsFunc(stack.Frames, func(f wire.Frame) bool { return f.Function == "testing.tRunner" })
+}
+
 // suspects returns the goroutines whose waits are the most suspicious.
 func (c Code) suspects(stacks []wire.Stack) (waiters []waiter) {
 	most := 0
@@ -58,7 +80,7 @@ func (c Code) suspects(stacks []wire.Stack) (waiters []waiter) {
 			continue
 		}
 		w.holdsLock = slices.ContainsFunc(w.places, func(p place) bool { return p.HoldsLock })
-		w.isTest = slices.ContainsFunc(stack.Frames, func(f wire.Frame) bool { return f.Function == "testing.tRunner" })
+		w.isTest = isTest(stack)
 		waiters = append(waiters, w)
 		most = max(most, w.suspicion)
 	}

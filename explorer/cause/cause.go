@@ -12,7 +12,7 @@ import (
 
 // Find returns the run's failure that has the id.
 func (c Code) Find(test, id string, result wire.Result) (wire.Failure, bool) {
-	for _, f := range result.Failures {
+	for _, f := range slices.Concat(result.Failures, result.Later) {
 		if c.Has(test, id, f) {
 			return f, true
 		}

@@ -41,6 +41,8 @@ func within(dir, root string) bool { return dir == root || strings.HasPrefix(dir
 
 func inTestFile(f wire.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
 
+func inDependency(f wire.Frame) bool { return moduleVersion.MatchString(f.File) }
+
 // isSeedsweep tells whether the frame is the engine's, or sim's or explorer's, or of the SDK that stands in for sim.
 func isSeedsweep(f wire.Frame) bool {
 	dir := dirOf(f)

@@ -18,6 +18,10 @@ func (c Code) failingSites(f wire.Failure) (sites []string) {
 		library = max(0, slices.IndexFunc(places, func(p place) bool { return inTestFile(p.Frame) }))
 	}
 	chain := throughHelpers(places, library)
+	// A dependency may fail for what its caller gave it.
+	if own := slices.IndexFunc(places, func(p place) bool { return !inDependency(p.Frame) }); own >= len(chain) {
+		chain = append(chain, throughHelpers(places[own:], 0)...)
+	}
 	// A deferred function that fails while a panic unwinds stands for every panic below it.
 	for i := 1; i < len(places); i++ {
 		if slices.ContainsFunc(places[i].inner, isPanic) {

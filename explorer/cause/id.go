@@ -3,7 +3,9 @@ package cause
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
@@ -13,11 +15,17 @@ import (
 // Where a site would add nothing, or there is no source, they are the CoarseID.
 func (c Code) ID(test string, f wire.Failure) string {
 	sites := c.sitesOf(f)
+	// Subtests that differ only in a number are taken for rounds of one check.
+	if subtest := strings.Trim(digits.ReplaceAllString(f.Subtest, ""), "/#_"); subtest != "" {
+		sites = append(sites, subtest)
+	}
 	if len(sites) == 0 {
 		return c.CoarseID(test, f)
 	}
 	return digest(slices.Concat([]string{c.Package, test, string(f.Kind), f.Name}, sites))
 }
+
+var digits = regexp.MustCompile(`#?\d+`)
 
 // CoarseID returns the id that earlier releases stored, which is the same for all failures of one
 // kind and name in one function. It must never change.
@@ -37,6 +45,9 @@ func digest(parts []string) string {
 
 // sitesOf returns what tells the failure from others of its kind and name, if anything is needed.
 func (c Code) sitesOf(f wire.Failure) []string {
+	if f.Kind == wire.Timeout {
+		return c.timedOutSites(f.Stacks)
+	}
 	if len(f.Stacks) == 0 || Costly(f) {
 		return nil
 	}

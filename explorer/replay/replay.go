@@ -266,6 +266,9 @@ func run(ctx context.Context, binary *build.Binary, request wire.Request, env []
 	if err == nil && outcome.Result.Error != "" {
 		err = errors.New(outcome.Result.Error)
 	}
+	if o.StopAt == 0 {
+		outcome.Result.Failures = slices.Concat(outcome.Result.Failures, outcome.Result.Later)
+	}
 	if i := slices.IndexFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == wire.Stopped }); i >= 0 {
 		outcome.Stopped, outcome.Result.Failures = new(outcome.Result.Failures[i]), outcome.Result.Failures[:i]
 	} else if events := outcome.Result.Events; err == nil && o.StopAt > 0 && (len(events) == 0 || events[len(events)-1].Seq < o.StopAt) {

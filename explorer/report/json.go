@@ -101,7 +101,7 @@ func (p Printer) jsonTest(t *sweep.Test) jsonTest {
 		Runs: t.Runs, Failed: t.Failed, Guided: t.Guided, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
 		SimulatedSeconds: t.Simulated.Seconds(), Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
-		Kept:     each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept(r) }),
+		Kept:     each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept{r.Path, r.Known, r.Verdict, r.Fails} }),
 		Unstruck: t.Unstruck, Doubts: t.Doubts, Errors: t.Errors, Failures: each(t.Failures, p.jsonFailure),
 	}
 }

@@ -36,7 +36,7 @@ func (j *job) takeRun(ctx context.Context, try guide.Try, result wire.Result, re
 	}
 	j.expect(result)
 	var causes []*Failure
-	for _, failure := range result.Failures {
+	for _, failure := range result.Unexcused(j.excused) {
 		f, err := j.causeOf(ctx, request, j.Env, result, failure)
 		if errors.Is(err, errOutOfTime) {
 			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("recipe %s failed, but --for ran out before that was confirmed", corpus.FormatRecipe(request.Recipe)))
@@ -94,8 +94,8 @@ func (j *job) expect(result wire.Result) {
 
 // causeOf returns the entry that a run's failure counts toward, making one if need be.
 func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
-	if j.byID[j.id(failure)] == nil {
-		j.claimRecord(failure)
+	if err := j.claimRecord(ctx, failure); err != nil {
+		return nil, err
 	}
 	id := j.id(failure)
 	f := j.byID[id]

@@ -13,8 +13,9 @@ type history map[string]past
 // A past is what a corpus says of a failure.
 type past struct {
 	// Rate is how often it occurred in the last sweep that had it.
-	Rate    corpus.Rate
-	Message string
+	Rate     corpus.Rate
+	Message  string
+	Expected bool
 	// Frames are those of its first stack.
 	Frames []wire.Frame
 }
@@ -23,7 +24,7 @@ func historyOf(store corpus.Store) (history, []error) {
 	records, damaged := store.List()
 	h := history{}
 	for _, r := range records {
-		p := past{Rate: corpus.Rate{Failed: r.Count, Runs: r.Runs}, Message: r.Message}
+		p := past{Rate: corpus.Rate{Failed: r.Count, Runs: r.Runs}, Message: r.Message, Expected: r.Expected}
 		if len(r.Stacks) > 0 {
 			p.Frames = r.Stacks[0].Frames
 		}
@@ -36,6 +37,7 @@ func historyOf(store corpus.Store) (history, []error) {
 func (h history) mark(t *Test, allowKnown bool) {
 	for _, f := range t.Failures {
 		before, had := h[f.ID]
+		had = had && (f.Expected || !before.Expected) // the corpus had only the form that was expected
 		f.New, f.Before, f.Runs = !had, before.Rate, t.Runs
 		// A kept reproducer that fails again is a regression, however well known.
 		f.Allowed = had && allowKnown && f.Kept == ""

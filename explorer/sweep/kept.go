@@ -23,6 +23,8 @@ type Regression struct {
 	Known   string
 	Verdict string
 	Fails   bool
+	// id is that of its failure.
+	id string
 }
 
 // replayKept retries the test's kept reproducers. A failure that one of them has counts as the sweep's.
@@ -59,16 +61,19 @@ func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 		return err
 	}
 	path := shortPath(k.Path)
-	j.test.Regressions = append(j.test.Regressions, Regression{Path: path, Known: k.Known, Verdict: trial.Text, Fails: trial.Fails()})
+	j.test.Regressions = append(j.test.Regressions, Regression{Path: path, Known: k.Known, Verdict: trial.Text, Fails: trial.Fails(), id: k.ID})
 	// A known bug fails nothing if it is there, and so nothing if it may be.
 	if trial.Verdict == Undecided && k.Known == "" {
 		j.test.Doubts = append(j.test.Doubts, "the bug of "+path+" may still be there")
 	}
 	j.expect(trial.Result)
-	for _, failure := range trial.Result.Failures {
-		if trial.Verdict == StillFails && Names(k.Reproducer, failure) {
-			j.claim(k.Reproducer, failure)
+	if failure, ok := NamedIn(k.Reproducer, j.code, trial.Result); ok && trial.Verdict == StillFails {
+		j.claim(k.Reproducer, failure)
+		if id := j.id(failure); k.Known != "" && j.known[id] == "" {
+			j.test.Notes = append(j.test.Notes, fmt.Sprintf("%s has the id %s, and now fails with %s; if that is the same bug, change its id line", path, k.ID, id))
 		}
+	}
+	for _, failure := range trial.Result.Unexcused(j.excused) {
 		f, err := j.causeOf(ctx, trial.Request, k.Env, trial.Result, failure)
 		if err != nil {
 			return err
@@ -92,6 +97,12 @@ func shortPath(path string) string {
 // expected tells whether an explorer.Expect option or a known line names a failure.
 func (j *job) expected(f wire.Failure) bool {
 	return cause.Expected(f, j.target.Expect) || j.known[j.id(f)] != ""
+}
+
+// excused tells whether a failure is expected, or was known to the corpus under Options.AllowKnown.
+func (j *job) excused(f wire.Failure) bool {
+	before, had := j.Before[j.id(f)]
+	return j.expected(f) || had && !before.Expected && j.AllowKnown
 }
 
 // poolFor returns workers whose runs see env, which a kept reproducer brings with it.

@@ -25,11 +25,13 @@ const (
 	// The whole workload is run from minSeeds to maxSeeds times.
 	minSeeds = 100
 	maxSeeds = 20_000
+	// Fewer than minSeeds runs give a rate only if minFound of them failed.
+	minFound = 10
 	// missOdds is how often those runs may miss a failure that is half as frequent as it was.
 	missOdds = 0.001
 )
 
-// rarestByDefault stands in where a file does not say how often its sweep met the failure.
+// rarestByDefault stands in where a file does not show how often a sweep meets the failure.
 var rarestByDefault = corpus.Rate{Failed: 1, Runs: 1000}
 
 // A Verdict is what retrying a reproducer showed.
@@ -66,6 +68,18 @@ func (r Retrial) Fails() bool { return r.Verdict == StillFails || r.Verdict == F
 // so that renaming a function does not pass for a fix. A reproducer that names none is of any.
 func Names(r *corpus.Reproducer, f wire.Failure) bool {
 	return r.Kind == "" || f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name)
+}
+
+// NamedIn returns the run's failure that has the reproducer's id, or else the first that it names.
+func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (wire.Failure, bool) {
+	if f, ok := code.Find(r.Test, r.ID, result); ok {
+		return f, true
+	}
+	all := slices.Concat(result.Failures, result.Later)
+	if i := slices.IndexFunc(all, func(f wire.Failure) bool { return Names(r, f) }); i >= 0 {
+		return all[i], true
+	}
+	return wire.Failure{}, false
 }
 
 // A Retry finds out whether a reproducer's bug is still there. A change to the code shifts the noise, moves lines
@@ -178,13 +192,14 @@ func (e *evidence) add(request wire.Request, result wire.Result) {
 	if slices.ContainsFunc(result.Failures, cause.Costly) {
 		e.costly++
 	}
+	failures := result.Unexcused(func(f wire.Failure) bool { return e.excused(f, result) })
 	switch {
-	case slices.ContainsFunc(result.Failures, func(f wire.Failure) bool { return Names(e.Reproducer, f) }):
+	case slices.ContainsFunc(slices.Concat(result.Failures, result.Later), func(f wire.Failure) bool { return Names(e.Reproducer, f) }):
 		e.failed++
 		if e.same == nil {
 			e.same = &Retrial{Request: request, Result: result}
 		}
-	case slices.ContainsFunc(result.Failures, func(f wire.Failure) bool { return !e.excused(f, result) }):
+	case slices.ContainsFunc(failures, func(f wire.Failure) bool { return !e.excused(f, result) }):
 		if e.other == nil {
 			e.other, e.otherIsFirst = &Retrial{Request: request, Result: result}, e.runs == 1
 		}
@@ -254,7 +269,7 @@ const markFixed = `; if you are sure of the fix, add the line "fixed" to the fil
 // sweep runs the whole test on fresh seeds, and says why they do not show a fix, or returns "".
 func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
 	found := e.Reproducer.Found
-	if found.Runs == 0 {
+	if found.Runs < minSeeds && found.Failed < minFound { // a few seeds may have been picked by hand
 		found = rarestByDefault
 	}
 	needed := max(minSeeds, runsToMeet(found))

@@ -111,7 +111,7 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 				f.trace, f.traceErr = traceOf(f, sources[f])
 			}
 			taken := slices.ContainsFunc(t.Failures, func(other *Failure) bool { return other.ID == f.CoarseID })
-			if p, ok := before[f.CoarseID]; ok && !taken && p.fits(f.Message, f.Stacks) {
+			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(wire.Failure{Kind: f.Kind, Message: f.Message, Stacks: f.Stacks}) {
 				f.rename(f.CoarseID)
 			}
 			// A shard that shares the corpus has put its own failures there, so only it can say what is new.

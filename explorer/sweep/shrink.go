@@ -49,7 +49,7 @@ func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 // hasFailure returns a test of whether a run fails as f does.
 func (j *job) hasFailure(f *Failure) func(wire.Result) bool {
 	return func(r wire.Result) bool {
-		return slices.ContainsFunc(r.Failures, func(failure wire.Failure) bool {
+		return slices.ContainsFunc(r.Unexcused(j.excused), func(failure wire.Failure) bool {
 			return j.id(failure) == f.ID && j.expected(failure) == f.Expected
 		})
 	}
@@ -120,12 +120,14 @@ func (j *job) shrink(ctx context.Context, f *Failure, example wire.Request) (min
 
 // takeStrays records the failures of a candidate's run that no seed has had.
 func (j *job) takeStrays(ctx context.Context, shrinking *Failure, request wire.Request, result wire.Result) error {
-	for _, failure := range result.Failures {
+	for _, failure := range result.Unexcused(j.excused) {
 		if result.Error != "" || j.byID[j.id(failure)] != nil || len(j.test.Failures) >= maxDistinct {
 			continue
 		}
 		request.Explain = 0
-		j.claimRecord(failure)
+		if err := j.claimRecord(ctx, failure); err != nil {
+			return err
+		}
 		f, err := j.confirm(ctx, request, shrinking.Env, result, failure)
 		if err != nil {
 			return err

@@ -33,6 +33,8 @@ const (
 	window = 32
 	// longRun is when the progress line starts to say that a run is taking long.
 	longRun = 2 * time.Second
+	// A run that is cut off may have been about to fail if it has taken suspect times as long as any other.
+	suspect = 5
 )
 
 // Options say how to sweep.
@@ -153,6 +155,8 @@ type job struct {
 	otherPools        map[string]*pool.Pool
 	// begun is set once the kept reproducers have been replayed.
 	begun, stopped bool
+	// slowest is the longest that a batch has taken.
+	slowest time.Duration
 	// wanted ends when no more of the test's seeds should be run.
 	wanted    context.Context
 	abandon   context.CancelFunc
@@ -168,6 +172,7 @@ type batch struct {
 	ready           chan struct{} // closed once the fields below are set
 	results, reruns []wire.Result
 	err             error
+	took            time.Duration
 }
 
 // sweepPackage sweeps tests of one binary. Their batches form one queue, so workers go on to the
@@ -275,6 +280,7 @@ func (j *job) run(b *batch) (err error) {
 	if b.results, err = j.swept.Batch(j.wanted, request); err == nil && j.Verify {
 		b.reruns, err = j.twin.Batch(j.wanted, request)
 	}
+	b.took = time.Since(start)
 	// Growth is gradual, since one quick run says little of the next.
 	fitting := int64(batchTime) * int64(b.runs) / max(1, int64(time.Since(start)))
 	j.batchSize.Store(max(1, min(fitting, 2*j.batchSize.Load(), maxBatch)))
@@ -297,6 +303,11 @@ func (j *job) await(b *batch) {
 // takeIn counts a batch's runs, up to the one at which the test's sweep stops.
 func (j *job) takeIn(ctx context.Context, b *batch) {
 	err := b.err
+	if err == nil {
+		j.slowest = max(j.slowest, b.took)
+	} else if errors.Is(err, errOutOfTime) && j.test.Runs > 0 && b.took > max(longRun, suspect*j.slowest) {
+		j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("a run from seed %d on was still going when --for ran out, after far longer than any other", b.first))
+	}
 	for i := 0; i < b.runs && err == nil && !j.abandoned(); i++ {
 		var rerun *wire.Result
 		if j.Verify {

@@ -50,7 +50,7 @@ type goalKey struct {
 func newTally(target plan.Target) *tally {
 	test := &Test{Package: target.Binary.Package.Path, Name: target.Test, Faults: map[string]int64{}, KeptOnly: target.KeptOnly}
 	if cgo := target.Binary.Package.Cgo; len(cgo) > 0 {
-		test.Notes = []string{"built with cgo for " + strings.Join(cgo, ", ") + "; C code is not simulated"}
+		test.Notes = []string{"built with cgo for " + strings.Join(cgo, ", ") + "; C may only compute, and its system calls are refused"}
 	}
 	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}, known: map[string]string{}, storedIDs: map[string]string{}}
 }
@@ -217,6 +217,11 @@ func (t *tally) conclude() {
 		test.Status = Skipped
 	default:
 		test.Status = Passed
+	}
+	for i, kept := range test.Regressions {
+		if f := t.byID[kept.id]; f != nil && f.Count > 0 && !kept.Fails {
+			test.Regressions[i].Verdict, test.Regressions[i].Fails = "passed, but the bug is still there: a seed of this sweep has it", true
+		}
 	}
 	for _, text := range t.target.Expect {
 		if !t.met[text] && (test.Status == Passed || test.Status == Failed) && !test.KeptOnly {

@@ -149,7 +149,12 @@ func injectDeath(e *Engine, f *fault) func() {
 	}
 	return func() {
 		if p.node.process == p && !p.node.downByHand && e.phase == testing { // unless the workload has taken over
+			paused := p.node.pausedByHand
 			e.bootNode(p.node)
+			if paused {
+				p.node.pausedByHand = true
+				e.pause(p.node.process)
+			}
 		}
 	}
 }

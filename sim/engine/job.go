@@ -108,14 +108,14 @@ func (a *api) Done(id int) bool { return a.jobs[id].done }
 // logUnjoined fails the run if a task panicked and nobody joined it.
 func (e *Engine) logUnjoined() {
 	for _, j := range e.unjoined {
-		if j.joined || e.surprised {
+		if j.joined || e.later == maxLater {
 			continue
 		}
 		j.joined = true
 		node := j.task.process.node.name
 		e.trace.Event("unobserved_task_panic", node, trace.Text("task", j.name), trace.Text("value", j.value))
 		e.logFailure(wire.Panic, j.name, "task "+j.name+" panicked and nobody joined it: "+j.value, nil)
-		e.log.Stack(j.task.place.String(), node, "running")
+		e.log.Stack(wire.Stack{Goroutine: j.task.place.String(), Node: node, State: "running"})
 		for _, f := range j.stack {
 			e.log.Frame(f.Function, f.File, f.Line)
 		}

@@ -183,13 +183,14 @@ func (a *api) Pause(id int) {
 	e, t := a.enter()
 	defer t.leave()
 	e.pause(e.nodes[id].process)
-	e.nodes[id].pausedByHand = e.nodes[id].process.paused
+	e.nodes[id].pausedByHand = true
 	e.observe(t, e.nodes[id])
 }
 
 func (a *api) Resume(id int) {
 	e, t := a.enter()
 	defer t.leave()
+	e.nodes[id].pausedByHand = false
 	e.resume(e.nodes[id].process)
 }
 

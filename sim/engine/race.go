@@ -77,7 +77,7 @@ func (e *Engine) judgeRaces() bool {
 }
 
 func (e *Engine) logAccess(access wire.Stack) {
-	e.log.Stack(access.Goroutine, "", access.State)
+	e.log.Stack(access)
 	for _, f := range access.Frames {
 		e.log.Frame(f.Function, f.File, f.Line)
 	}

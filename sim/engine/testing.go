@@ -21,8 +21,8 @@ type tested struct {
 	// root is above the top-level tests, however often M.Run is called. skipReason is that of the first skip.
 	root       Test
 	skipReason string
-	// withWorkload names the tests that have called explorer.Test, and insideWorkload those that a workload started.
-	withWorkload, insideWorkload []string
+	// withWorkload names the tests that have called explorer.Test.
+	withWorkload []string
 }
 
 // A Test is a test, subtest, fuzz target or example of the binary's own.
@@ -98,8 +98,6 @@ func TestStarted(parent *Test, name string) *Test {
 		if e.plainSchedule { // its exceptions go by this name
 			e.setLimit(e.current)
 		}
-	} else if e.workload != nil && !e.over {
-		e.insideWorkload = append(e.insideWorkload, name)
 	}
 	return test
 }
@@ -124,12 +122,13 @@ func TestFailing(name string) {
 	if message == "" {
 		message = "the test failed without a message"
 	}
+	failure := wire.Failure{Kind: wire.TestFailed, Name: t.said.format, Message: message}
 	if sub, ok := strings.CutPrefix(name, running.request.Test+"/"); ok {
-		message = sub + ": " + message
+		failure.Subtest, failure.Message = sub, sub+": "+message
 	}
 	if !t.said.reported { // marking a subtest marks its parents too
 		t.said.reported = true
-		running.logFailure(wire.TestFailed, t.said.format, message, t)
+		running.logAny(failure, t)
 	}
 }
 

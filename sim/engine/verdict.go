@@ -32,15 +32,17 @@ const (
 	windDownLimit = 10_000
 	maxStacks     = 200
 	maxFrames     = 100
+	// maxLater bounds the failures that are logged after the first unexpected one.
+	maxLater = 32
 )
 
 type verdict struct {
 	phase phase
-	// failed is set once a failure is logged, and surprised once that was not an expected one. Only an
-	// invariant may add another after that: anything else is likely to follow from it.
+	// failed is set once a failure is logged, and surprised once that was not an expected one. Any other
+	// but an invariant's is then logged as a later one, since it is likely to follow from that.
 	failed, surprised bool
 	expected          []string
-	windings          int
+	later, windings   int
 	// progress is what the CPU timer last saw, for ticks signals in a row.
 	progress uint64
 	ticks    int
@@ -69,27 +71,37 @@ func (e *Engine) logStack(t *task, name string) {
 	case t.state == runnable:
 		state = "runnable"
 	}
-	e.log.Stack(name, t.process.node.name, state)
+	stuck := t.state == blocked && t.lastRan <= e.startPoints+(e.counter.Points-e.startPoints)/2
+	e.log.Stack(wire.Stack{Goroutine: name, Node: t.process.node.name, State: state, Stuck: stuck})
 	e.frames = 0
 	e.runtime.Frames(&t.G, e)
 }
 
-// logFailure logs the run's failure, unless it has one, and tells which.
+// logFailure logs a failure, and tells whether it did.
 func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) bool {
-	if e.surprised && kind != wire.Invariant {
+	return e.logAny(wire.Failure{Kind: kind, Name: name, Message: message}, guilty)
+}
+
+func (e *Engine) logAny(f wire.Failure, guilty *task) bool {
+	later := e.surprised && f.Kind != wire.Invariant
+	if later && e.later == maxLater {
 		return false
 	}
 	if !e.failed {
 		e.recordGaps()
 	}
 	e.failed = true
-	e.surprised = e.surprised || !slices.ContainsFunc(e.expected, func(text string) bool { return strings.Contains(message, text) })
+	e.surprised = e.surprised || !slices.ContainsFunc(e.expected, func(text string) bool { return strings.Contains(f.Message, text) })
 	node := ""
 	if guilty != nil {
 		node = guilty.process.node.name
 	}
-	e.trace.Event("failure", node, trace.Text("kind", string(kind)), trace.Text("name", name))
-	e.log.Failure(kind, name, message)
+	if later {
+		e.later++
+	} else {
+		e.trace.Event("failure", node, trace.Text("kind", string(f.Kind)), trace.Text("name", f.Name))
+	}
+	e.log.Failure(f, later)
 	if guilty != nil && guilty.state != ended {
 		e.logStack(guilty, guilty.place.String())
 	}
@@ -212,16 +224,18 @@ func (e *Engine) Died(g *rt.G, cause rt.Cause, message string) {
 	if cause == rt.SecondThread {
 		e.giveUp("engine error: the program started a second thread, which the simulation cannot follow")
 	}
-	if !e.surprised {
-		e.log.Failure([...]wire.Kind{rt.Fatal: wire.Panic, rt.OutOfMemory: wire.Memory, rt.Hung: wire.Hang}[cause], "", message)
-		if g != nil {
-			t := taskOf(g)
-			name := t.place.name // the whole name would take an allocation
-			if name == "" {
-				name = "goroutine"
-			}
-			e.logStack(t, name)
+	kind := [...]wire.Kind{rt.Fatal: wire.Panic, rt.OutOfMemory: wire.Memory, rt.Hung: wire.Hang}[cause]
+	if e.surprised && kind != wire.Panic { // where it was cut off would not repeat
+		e.finish()
+	}
+	e.log.Failure(wire.Failure{Kind: kind, Message: message}, e.surprised)
+	if g != nil {
+		t := taskOf(g)
+		name := t.place.name // the whole name would take an allocation
+		if name == "" {
+			name = "goroutine"
 		}
+		e.logStack(t, name)
 	}
 	e.finish()
 }
@@ -249,7 +263,7 @@ func (e *Engine) stopAt(seq int) {
 		runtime.Breakpoint()
 		return
 	}
-	e.log.Failure(wire.Stopped, "", "stopped at event "+strconv.Itoa(seq))
+	e.log.Failure(wire.Failure{Kind: wire.Stopped, Message: "stopped at event " + strconv.Itoa(seq)}, false)
 	e.logStacks(func(*task) bool { return true })
 	e.finish()
 }

@@ -51,9 +51,6 @@ func (a *api) Begin(test string, expect []string) bool {
 	e, t := a.enter()
 	defer t.leave()
 	e.log.Workload(wire.Workload{Test: test, Expect: expect})
-	if slices.Contains(e.insideWorkload, test) {
-		e.giveUp(test + " calls explorer.Test inside another workload: move it out, to a test or subtest of its own")
-	}
 	e.withWorkload = append(e.withWorkload, test)
 	// A workload below the requested test is swept under its own name.
 	if e.request.Mode == wire.Discover || test != e.request.Test {

@@ -72,7 +72,6 @@ func TestSkipsExamplesAndFuzzTargets(t *testing.T) {
 		"TestSomeSkip/a":       "skipped: no database",
 		"TestSomeSkip/c":       "error: no test is named",
 		"TestWorkloadAndASkip": "passed",
-		"TestNested":           "error: TestNested/inner calls explorer.Test inside another workload",
 		"FuzzRight":            "passed",
 		"FuzzWrong":            "test: seed#1: even",
 		"FuzzWrong/seed#0":     "passed",

@@ -86,13 +86,25 @@ func (l *Log) texts(t tag, texts ...string) {
 	l.end(e)
 }
 
-// Failure starts a failure.
-func (l *Log) Failure(kind Kind, name, message string) {
-	l.texts(tagFailure, string(kind), name, message)
+// Failure starts a failure, whose stacks are left out. A later one goes into Result.Later.
+func (l *Log) Failure(f Failure, later bool) {
+	e := l.begin(tagFailure)
+	e.bool(later)
+	for _, s := range [...]string{string(f.Kind), f.Name, f.Subtest, f.Message} {
+		e.text(s)
+	}
+	l.end(e)
 }
 
-// Stack adds a stack to the last failure.
-func (l *Log) Stack(goroutine, node, state string) { l.texts(tagStack, goroutine, node, state) }
+// Stack adds a stack to the last failure. Its frames are left out.
+func (l *Log) Stack(s Stack) {
+	e := l.begin(tagStack)
+	e.text(s.Goroutine)
+	e.text(s.Node)
+	e.text(s.State)
+	e.bool(s.Stuck)
+	l.end(e)
+}
 
 // Frame adds a frame to the last stack.
 func (l *Log) Frame(function, file string, line int) {

@@ -15,6 +15,8 @@ type Logged struct {
 	Finished bool
 	// Status is the wait status given to Log.Exit.
 	Status uint32
+	// latest is the failure that stacks belong to.
+	latest *Failure
 }
 
 // ReadLog decodes the region's log. A last run that Log.Exit has not closed is included.
@@ -22,11 +24,12 @@ func ReadLog(r Region) []Logged {
 	var runs []Logged
 	d := decoder{buf: r[logOffset:][:r.Header().logUsed]}
 	for len(d.buf) > 0 {
-		var run Logged
+		run := Logged{latest: new(Failure)}
 		for len(d.buf) > 0 && d.record(&run) {
 		}
 		// Some steps are logged when they take effect, which is after their time.
 		slices.SortStableFunc(run.Script, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
+		run.latest = nil
 		runs = append(runs, run)
 	}
 	return runs
@@ -36,12 +39,16 @@ func ReadLog(r Region) []Logged {
 func (d *decoder) record(run *Logged) bool {
 	switch tag(d.uint()) {
 	case tagFailure:
-		run.Failures = append(run.Failures, Failure{Kind: Kind(d.string()), Name: d.string(), Message: d.string()})
+		list := &run.Failures
+		if d.bool() {
+			list = &run.Later
+		}
+		*list = append(*list, Failure{Kind: Kind(d.string()), Name: d.string(), Subtest: d.string(), Message: d.string()})
+		run.latest = last(*list)
 	case tagStack:
-		f := last(run.Failures)
-		f.Stacks = append(f.Stacks, Stack{Goroutine: d.string(), Node: d.string(), State: d.string()})
+		run.latest.Stacks = append(run.latest.Stacks, Stack{Goroutine: d.string(), Node: d.string(), State: d.string(), Stuck: d.bool()})
 	case tagFrame:
-		s := last(last(run.Failures).Stacks)
+		s := last(run.latest.Stacks)
 		s.Frames = append(s.Frames, Frame{Function: d.string(), File: d.string(), Line: int(d.int())})
 	case tagSkip:
 		run.Skipped, run.Skip = true, d.string()

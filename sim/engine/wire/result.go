@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -32,6 +33,8 @@ type Result struct {
 	Summary
 	// Failures is empty if the run passed. It has more than one when an invariant also fails at the end.
 	Failures []Failure
+	// Later holds the failures that came after the first unexpected one. They may only follow from it.
+	Later []Failure
 	// Skip is why the test skipped itself, if Skipped.
 	Skipped bool
 	Skip    string
@@ -81,6 +84,19 @@ type Result struct {
 // EnoughChances is the sum of Result.Asked at which a family that has never struck has nothing to strike.
 const EnoughChances = 100
 
+// Unexcused returns the run's failures, and if all are excused, the later ones up to the first that is not.
+// So a known failure hides none that follows it.
+func (r Result) Unexcused(excused func(Failure) bool) []Failure {
+	failures := slices.Clone(r.Failures)
+	for _, next := range r.Later {
+		if slices.ContainsFunc(failures, func(f Failure) bool { return !excused(f) }) {
+			break
+		}
+		failures = append(failures, next)
+	}
+	return failures
+}
+
 // A Summary is the fixed-size part of a Result.
 type Summary struct {
 	// Fingerprint is a hash of the schedule and of every event. It holds no address and no output.
@@ -113,6 +129,8 @@ type Failure struct {
 	Kind Kind
 	// Name is the name that the user gave an assertion, invariant or task; else it is empty.
 	Name string
+	// Subtest is the name below the test's of the subtest that failed, if one did.
+	Subtest string
 	// Message says what happened. It may have several lines, and values that differ between runs.
 	Message string
 	// Stacks holds the guilty goroutine first. A deadlock, livelock, timeout or leak has every goroutine
@@ -126,6 +144,8 @@ type Stack struct {
 	Node      string
 	// State is "running", "runnable", or what the goroutine waits on, in the runtime's words.
 	State string
+	// Stuck is set if it has been blocked for the second half of the run.
+	Stuck bool
 	// Frames is innermost first and unfiltered: it has the runtime's and seedsweep's own frames too.
 	// File names are as -trimpath leaves them.
 	Frames []Frame

@@ -23,8 +23,8 @@ func TestLogDoesNotAllocate(t *testing.T) {
 	region := make(Region, logOffset+1<<20)
 	log := NewLog(region)
 	write := func() {
-		log.Failure(Panic, "name", "message")
-		log.Stack("g", "a", "running")
+		log.Failure(Failure{Kind: Panic, Name: "name", Message: "message"}, false)
+		log.Stack(Stack{Goroutine: "g", Node: "a", State: "running", Stuck: true})
 		log.Frame("f", "file", 3)
 		log.Step(&someStep)
 		log.Event(&Event{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4})
@@ -36,7 +36,7 @@ func TestLogDoesNotAllocate(t *testing.T) {
 	}
 	want := Logged{Finished: true, Result: Result{
 		Summary:  Summary{Draws: 9},
-		Failures: []Failure{{Panic, "name", "message", []Stack{{"g", "a", "running", []Frame{{"f", "file", 3}}}}}},
+		Failures: []Failure{{Panic, "name", "", "message", []Stack{{"g", "a", "running", true, []Frame{{"f", "file", 3}}}}}},
 		Script:   []Step{someStep},
 		Events:   []Event{{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4}},
 	}}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -166,9 +167,38 @@ func TestOneLockOrder(t *testing.T) {
 }
 
 func TestOneTable(t *testing.T) {
-	for _, name := range []string{"a", "b", "c"} {
+	for _, name := range []string{"round 1", "round 2", "round 3"} {
 		t.Run(name, func(t *testing.T) { helper(t, open()) })
 	}
+}
+
+func TestTwoRowsOfATable(t *testing.T) {
+	for _, name := range []string{"add", "delete"} {
+		t.Run(name, func(t *testing.T) { helper(t, open()) })
+	}
+}
+
+func TestTwoCallersOfALibrary(t *testing.T) {
+	var missing *zap.Logger
+	if heads() {
+		missing.Sync()
+	}
+	_ = missing.Sync()
+}
+
+func TestTwoDeadlocksBehindATicker(t *testing.T) {
+	go func() {
+		for range time.Tick(time.Second) {
+		}
+	}()
+	var group sync.WaitGroup
+	group.Go(func() {
+		if heads() {
+			<-make(chan int)
+		}
+		make(chan int) <- 1
+	})
+	group.Wait()
 }
 
 func at(list []int, i int) int { return list[i] }

@@ -40,7 +40,9 @@ func deposits(t *testing.T, faults func(bank *sim.Node) []sim.Fault) {
 }
 
 func TestRetryIsAppliedTwice(t *testing.T) {
-	deposits(t, func(*sim.Node) []sim.Fault { return []sim.Fault{sim.Partitions.AtMost(1).Every(time.Second), sim.Resets.AtMost(1).Every(time.Second)} })
+	deposits(t, func(*sim.Node) []sim.Fault {
+		return []sim.Fault{sim.Partitions.AtMost(1).Every(time.Second), sim.Resets.AtMost(1).Every(time.Second)}
+	})
 }
 
 func TestLinksAreSpared(t *testing.T) {
@@ -79,19 +81,21 @@ func TestRareBugBehindAnExpectedOne(t *testing.T) {
 func TestFaultsLeaveWhatWasDoneByHand(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		beats := 0
-		paused := w.Node("paused", func(context.Context) {
+		beat := func(context.Context) {
 			for range time.Tick(100 * time.Millisecond) {
 				beats++
 			}
-		})
+		}
+		paused, late := w.Node("paused", beat), w.Node("paused-while-down", beat)
 		down := []*sim.Node{w.Node("crashed", rest), w.Node("killed", rest), w.Node("stopped", rest), w.Node("wiped", rest)}
-		w.Chaos(sim.Pauses.On(paused).Every(40*time.Millisecond).For(time.Second), sim.Kills.On(down...).Every(40*time.Millisecond).For(time.Second))
+		w.Chaos(sim.Pauses.On(paused).Every(40*time.Millisecond).For(time.Second), sim.Kills.On(append(down, late)...).Every(40*time.Millisecond).For(time.Second))
 		time.Sleep(600 * time.Millisecond)
 		paused.Pause()
 		down[0].Crash()
 		down[1].Kill()
 		down[2].Stop()
 		down[3].Wipe()
+		late.Pause()
 		before := beats
 		time.Sleep(5 * time.Second)
 		sim.Always(beats == before, "it stays paused")

@@ -1,6 +1,7 @@
 package bounds
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
 	"testing"
@@ -46,4 +47,9 @@ func TestStuckBehindATicker(t *testing.T) {
 		}
 	}()
 	select {}
+}
+
+func TestSometimesSpins(t *testing.T) {
+	for spins := rand.IntN(20) == 0; spins; {
+	}
 }
