@@ -28,15 +28,6 @@ func TestWorkloadAndASkip(t *testing.T) {
 	t.Run("a", skip)
 }
 
-func TestNested(t *testing.T) {
-	explorer.Test(t, func(*sim.World) {
-		t.Run("inner", func(t *testing.T) {
-			t.Parallel()
-			explorer.Test(t, func(*sim.World) {})
-		})
-	})
-}
-
 func FuzzRight(f *testing.F) {
 	f.Add(1)
 	f.Fuzz(func(*testing.T, int) {})
