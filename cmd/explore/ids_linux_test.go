@@ -27,7 +27,7 @@ func TestEachBugHasOneLastingID(t *testing.T) {
 	report, out := m.sweep(exitFailure, args...)
 	out.lacks("nondeterminism")
 	ids := idsOf(report)
-	equal(t, "tests", len(ids), 19)
+	equal(t, "tests", len(ids), 21)
 	for test, found := range ids {
 		want := 1
 		if strings.HasPrefix(test, "TestTwo") {

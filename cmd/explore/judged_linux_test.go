@@ -30,6 +30,7 @@ func TestChecksThatDidNotRunAreNoPass(t *testing.T) {
 	equal(t, "statuses", report.statuses(), "TestWorkloadInsideAnother inconclusive, TestWorkloadAfterAnother passed, "+
 		"TestWorkloadAfterAnother/after passed, TestFaultsLeaveWhatWasDoneByHand passed")
 	out.has("TestWorkloadInsideAnother/inside never ran")
+	m.explore(exitCouldNotRun, "--run", "ShutOut", "--seeds", "0..3").has(`the invariant "open" was blocked`)
 	m.explore(exitFailure, "--run", "TestRareBug", "--timeout", "1m", "--seeds", "0..2000").has("the rare bug").lacks("stopped early")
 }
 

@@ -42,9 +42,15 @@ func (c Code) blockedSites(stacks []wire.Stack) (sites []string) {
 	if waiters[0].suspicion == waitsForMutex {
 		return keysOf(lockCulprit(waiters).places[:1])
 	}
+	// Among a few, the guilty function may be a bystander's, and there is little else to vary.
+	const fewFunctions = 4
+	functions := map[string]bool{}
+	for _, w := range waiters {
+		functions[w.function()] = true
+	}
 	guilty := c.stuck(stacks)
 	for _, w := range waiters {
-		if w.isTest || w.function() == guilty {
+		if w.isTest || w.function() == guilty || len(functions) <= fewFunctions {
 			helpers := slices.IndexFunc(w.places, func(p place) bool { return !p.InHelper })
 			sites = append(sites, keysOf(w.places[:max(0, helpers)+1])...)
 		}

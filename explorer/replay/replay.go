@@ -165,7 +165,10 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 	defer workers.Close()
 	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
 	inspects := o.Debug || o.StopAt > 0
-	trial, err := sweep.Retry{Pool: workers, Reproducer: r, Settings: request.Settings, Known: knownIn(binary, r.Test), StepsOnly: inspects}.Run(ctx)
+	trial, err := sweep.Retry{
+		Pool: workers, Reproducer: r, Settings: request.Settings, Known: knownIn(binary, r.Test), StepsOnly: inspects,
+		Progress: func(passed, needed int) { o.Status(sweep.SeedsLeft(passed, needed)) },
+	}.Run(ctx)
 	if err != nil {
 		return Outcome{}, false, err
 	}

@@ -55,7 +55,8 @@ func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 	k.Settings.Race = j.target.Settings.Race
 	trial, err := Retry{
 		Pool: j.poolFor(k.Env), Reproducer: k.Reproducer, Settings: k.Settings, StepsOnly: k.Known != "",
-		Known: func(f wire.Failure) bool { return j.known[j.id(f)] != "" },
+		Known:    func(f wire.Failure) bool { return j.known[j.id(f)] != "" },
+		Progress: func(passed, needed int) { j.progress(filepath.Base(k.Path) + ": " + SeedsLeft(passed, needed)) },
 	}.Run(ctx)
 	if err != nil {
 		return err

@@ -92,6 +92,8 @@ type Retry struct {
 	Known func(wire.Failure) bool
 	// StepsOnly leaves out the seeds of the whole workload, without which no bug is gone.
 	StepsOnly bool
+	// Progress, if not nil, is told how many of those seeds have passed.
+	Progress func(passed, needed int)
 }
 
 // Run retries the reproducer.
@@ -266,6 +268,11 @@ func (e *evidence) doubt(tries int) string {
 
 const markFixed = `; if you are sure of the fix, add the line "fixed" to the file`
 
+// SeedsLeft describes the progress of a reproducer's fresh seeds.
+func SeedsLeft(passed, needed int) string {
+	return fmt.Sprintf(`its steps pass; %d of %d fresh seeds have too (the line "fixed" in the file leaves those out)`, passed, needed)
+}
+
 // sweep runs the whole test on fresh seeds, and says why they do not show a fix, or returns "".
 func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
 	found := e.Reproducer.Found
@@ -278,6 +285,9 @@ func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
 	}
 	// Runs that skip or end in a known failure say nothing, so there may be as many again.
 	for e.passed < int(needed) && e.runs < 2*int(needed) && e.same == nil && e.other == nil && err == nil {
+		if e.Progress != nil {
+			e.Progress(e.passed, int(needed))
+		}
 		requests := make([]wire.Request, e.chunk(int(needed)-e.passed))
 		for i := range requests {
 			requests[i] = wire.Request{Test: e.Reproducer.Test, Settings: e.Settings}.Under(FreshSeeds + uint64(e.runs+i))

@@ -230,9 +230,6 @@ func (t *tally) conclude() {
 	}
 }
 
-// An invariant has hardly run if it was missed this many times for each time that it was made.
-const missedPerCheck = 20
-
 // judge settles what only the whole sweep can show, which a shard leaves to the merge.
 func (t *Test) judge(whole bool) {
 	if whole {
@@ -242,7 +239,7 @@ func (t *Test) judge(whole bool) {
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(t.Checks)) {
-			if c := t.Checks[name]; c.Missed >= missedPerCheck*(c.Made+1) {
+			if c := t.Checks[name]; c.Missed > c.Made {
 				t.Doubts = append(t.Doubts, fmt.Sprintf("the invariant %q was blocked %d of the %d times that it was due", name, c.Missed, c.Made+c.Missed))
 			}
 		}

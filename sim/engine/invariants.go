@@ -29,8 +29,9 @@ type invariant struct {
 	// pending is the newest attempt, until it ends. Once it has taken longer than patience, another may begin.
 	pending  *attempt
 	patience int64
-	// due counts the rounds before the final one, and made those that led to an answer.
-	due, made int64
+	// made counts its answers before the final round, and unanswered the rounds since the last.
+	// missed counts the rounds of earlier blind spells.
+	made, unanswered, missed int64
 	starvation
 }
 
@@ -91,7 +92,9 @@ func (a *api) Invariant(name string, check func() (string, bool)) {
 
 // leaveBlockedCheck lets the other invariants go on without one that has blocked, and tells whether it did.
 func (e *Engine) leaveBlockedCheck() bool {
-	if !e.checking || e.round == finalRound {
+	// At the end it is waited for, unless it may be asking a node that the workload has left paused.
+	leftPaused := func(n *node) bool { return n.pausedByHand }
+	if !e.checking || e.round == finalRound && !slices.ContainsFunc(e.nodes, leftPaused) {
 		return false
 	}
 	e.spawnChecker()
@@ -138,7 +141,7 @@ func (e *Engine) runChecks() {
 			inv := e.invariants[e.nextCheck]
 			e.nextCheck++
 			if e.round == settledRound {
-				inv.due++
+				inv.unanswered++
 			}
 			if e.wantsAttempt(inv) {
 				e.runCheck(t, inv)
@@ -213,6 +216,7 @@ func (e *Engine) answer(t *task, a *attempt) {
 	}
 	inv.answered = a.number
 	inv.made++
+	inv.endSpell()
 	inv.patience = max(minPatience, 2*(e.timeline.Now-a.began))
 	if a.ok {
 		return
@@ -232,8 +236,18 @@ func (e *Engine) anyBroken() bool {
 // logChecks says how often each invariant was judged.
 func (e *Engine) logChecks() {
 	for _, inv := range e.invariants {
-		e.log.Checks(wire.Checks{Invariant: inv.name, Made: inv.made, Missed: inv.due - inv.made})
+		inv.endSpell()
+		e.log.Checks(wire.Checks{Invariant: inv.name, Made: inv.made, Missed: inv.missed})
 	}
+}
+
+// endSpell counts the rounds without an answer as missed, if they were many in a row or all that there were.
+func (inv *invariant) endSpell() {
+	const blindSpell = 20
+	if inv.unanswered >= blindSpell || inv.made == 0 {
+		inv.missed += inv.unanswered
+	}
+	inv.unanswered = 0
 }
 
 // checkLast runs a final round of the invariants that have had none, and waits for it.

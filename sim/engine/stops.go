@@ -18,6 +18,9 @@ import (
 // stopsWithin is how long after World.Calm a disk fault still excuses a node for stopping.
 const stopsWithin = 10 * time.Second
 
+// A goroutine that stops within passedOnWithin of recovering a runtime error is taken to stop because of it.
+const passedOnWithin = 10 * time.Millisecond
+
 // nodeStops ends the node of a task that panicked or exited with an error, if that is no failure.
 func (e *Engine) nodeStops(t *task, reason string) bool {
 	p := t.process
@@ -25,7 +28,9 @@ func (e *Engine) nodeStops(t *task, reason string) bool {
 	if p == e.home() || !p.kernel.SawDiskFault || tooLate {
 		return false
 	}
-	if slices.ContainsFunc(e.runtime.Panics(&t.G), e.isMistake) {
+	_, now := e.Now()
+	justRecovered := t.MistakeAt != 0 && now-t.MistakeAt < int64(passedOnWithin)
+	if justRecovered || slices.ContainsFunc(e.runtime.Panics(&t.G), e.isMistake) {
 		return false
 	}
 	e.log.Fault("stop after a disk fault", 1)

@@ -86,6 +86,8 @@ type task struct {
 	gap *wire.Step
 	// job is set if sim.Go or Node.Do started the task.
 	job *job
+	// subtest is the name, below the requested test's, of the subtest that it works for, if any.
+	subtest string
 	// said is what the task last logged to a testing.T.
 	said said
 }
@@ -132,6 +134,7 @@ type origin struct {
 	index    uint64
 	earlier  int
 	step     *action
+	subtest  string
 	fromBoot bool
 	dead     bool
 }
@@ -141,7 +144,7 @@ func (t *task) childOrigin() origin {
 	t.children++
 	return origin{
 		process: t.process, key: draw.Mix(t.key, t.children-t.keyed), parent: t.place, index: t.children,
-		step: t.step, fromBoot: t.fromBoot && (t != t.engine.main || !t.engine.booted), dead: t.Dead,
+		step: t.step, subtest: t.subtest, fromBoot: t.fromBoot && (t != t.engine.main || !t.engine.booted), dead: t.Dead,
 	}
 }
 
@@ -159,7 +162,7 @@ func (e *Engine) named(name string, p *process) origin {
 
 func (e *Engine) newTask(o origin) *task {
 	e.created++
-	t := &task{engine: e, id: e.created, process: o.process, step: o.step, fromBoot: o.fromBoot, birthKey: o.key, state: blocked}
+	t := &task{engine: e, id: e.created, process: o.process, step: o.step, subtest: o.subtest, fromBoot: o.fromBoot, birthKey: o.key, state: blocked}
 	t.place = &place{name: o.name, index: o.index, earlier: o.earlier, key: o.key}
 	if o.parent != nil && o.parent.depth < maxDepth {
 		t.place.parent, t.place.depth = o.parent, o.parent.depth+1

@@ -92,6 +92,9 @@ func TestStarted(parent *Test, name string) *Test {
 	e := running
 	test := &Test{name: name}
 	parent.subtests = append(parent.subtests, test)
+	if sub, ok := strings.CutPrefix(name, e.request.Test+"/"); ok {
+		e.current.subtest = sub
+	}
 	if name == e.request.Test {
 		e.started = true
 		e.current.place.name = "test"

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -79,7 +80,13 @@ func (e *Engine) logStack(t *task, name string) {
 
 // logFailure logs a failure, and tells whether it did.
 func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) bool {
-	return e.logAny(wire.Failure{Kind: kind, Name: name, Message: message}, guilty)
+	f := wire.Failure{Kind: kind, Name: name, Message: message}
+	if guilty != nil && name == "" {
+		f.Subtest = guilty.subtest
+	} else if kind == wire.Deadlock || kind == wire.Timeout {
+		e.eachTask(func(t *task) { f.Subtest = cmp.Or(t.subtest, f.Subtest) }) // the newest
+	}
+	return e.logAny(f, guilty)
 }
 
 func (e *Engine) logAny(f wire.Failure, guilty *task) bool {

@@ -166,7 +166,7 @@ func runtimePatches() []patch {
 		// Verdicts.
 		{"runtime", []hook{
 			field("_panic", "simValue any; simPC uintptr"),
-			within("gopanic", "p.arg = e", "$0; p.simValue, p.simPC = e, sys.GetCallerPC()"),
+			within("gopanic", "p.arg = e", "$0; p.simValue, p.simPC = e, sys.GetCallerPC(); simPanicking(e)"),
 			within("gopanic", "preprintpanics(&p)", "$0; simPanicked(&p)"),
 			within("throw fatal", `print("fatal error: ")`, "simFatal(s); $0"),
 			first("sighandler", "if simSignal(sig, &sigctxt{info, ctxt}, gp) { return }"),

@@ -138,6 +138,8 @@ type G struct {
 	// Ahead is set once it has passed the scheduling point of its next system call.
 	Ahead bool
 	Call  Call
+	// MistakeAt is the monotonic time of its last runtime error, recovered or not, or zero.
+	MistakeAt int64
 	// Subjects are its node and job, for Runtime.Observe.
 	Subjects [2]unsafe.Pointer
 }

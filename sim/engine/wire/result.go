@@ -168,7 +168,7 @@ type Count struct {
 const EveryVariable = "="
 
 // Checks counts the moments before the workload's end at which an invariant was due: those at which it gave an
-// answer, and those at which it met a lock or blocked and never gave one.
+// answer, and those of the long spells in which it met a lock or blocked every time.
 type Checks struct {
 	Invariant    string
 	Made, Missed int64

@@ -235,3 +235,26 @@ func TestRaces(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestTwoRowsThatPanic(t *testing.T) {
+	for _, name := range []string{"add", "delete"} {
+		t.Run(name, func(*testing.T) { must(open()) })
+	}
+}
+
+func aBystander() { select {} }
+
+func TestTwoDeadlocksBesideABystander(t *testing.T) {
+	go aBystander()
+	done := make(chan bool)
+	go worker(done)
+	<-done
+}
+
+func worker(done chan bool) {
+	if heads() {
+		<-make(chan int)
+	}
+	make(chan int) <- 1
+	close(done)
+}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -102,5 +103,23 @@ func TestFaultsLeaveWhatWasDoneByHand(t *testing.T) {
 		for _, n := range down {
 			sim.Always(!n.Alive(), "it stays down", n.Name())
 		}
+	})
+}
+
+func TestInvariantThatIsShutOut(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		var gate sync.Mutex
+		w.Invariant("open", func() error {
+			gate.Lock()
+			defer gate.Unlock()
+			return nil
+		})
+		for i := range 100 {
+			if i == 10 {
+				gate.Lock()
+			}
+			time.Sleep(time.Second)
+		}
+		gate.Unlock()
 	})
 }

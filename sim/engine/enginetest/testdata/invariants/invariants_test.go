@@ -223,3 +223,12 @@ func TestCounts(t *testing.T) {
 		}
 	})
 }
+
+func TestAsksANodeThatIsLeftPaused(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		n := w.Node("a", func(context.Context) {})
+		w.Invariant("answers", func() error { return n.Do(func() {}) })
+		time.Sleep(time.Second)
+		n.Pause()
+	})
+}

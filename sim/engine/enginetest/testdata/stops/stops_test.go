@@ -50,6 +50,16 @@ func TestTypeAssertion(t *testing.T) { onDiskError(t, func(err error) { _ = err.
 // sometimes panic close of nil channel
 func TestNilChannel(t *testing.T) { onDiskError(t, func(error) { close(chan int(nil)) }) }
 
+// sometimes exit status 1
+func TestMistakeReturnedAsText(t *testing.T) {
+	guarded := func(cause error) (err error) {
+		defer func() { err = fmt.Errorf("%v", recover()) }()
+		writeToNilMap(cause)
+		return nil
+	}
+	onDiskError(t, func(err error) { log.Fatal(guarded(err)) })
+}
+
 // sometimes panic while saving
 func TestMistakeRaisedAgainAsText(t *testing.T) {
 	onDiskError(t, func(err error) {
