@@ -1,5 +1,5 @@
 # The modules that hold code. .ci/tools only pins the linters.
-MODULES := . $(patsubst %/go.mod,%,$(wildcard workloads/*/go.mod))
+MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/*/go.mod workloads/*/go.mod))
 # Those that take minutes to build, and are only linted unless asked for.
 HEAVY := $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod))
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
@@ -69,7 +69,7 @@ systems:
 		explore --seeds $(YAMUX_SEEDS) --run '$(YAMUX_TESTS)' github.com/hashicorp/yamux
 
 soak:
-	go run ./workloads/soak -runs $(SOAK_RUNS)
+	go run ./internal/soak -runs $(SOAK_RUNS)
 
 fuzz:
 	for target in FuzzParseRecipe FuzzParseReproducer FuzzNamesSurvive; do \
@@ -77,11 +77,11 @@ fuzz:
 	done
 
 bench-shrink:
-	go run ./bench/shrink
+	go run ./explorer/internal/bench/shrink
 
 bench-search:
-	go run ./bench/search
-	go run ./bench/kernels
+	go run ./explorer/internal/bench/search
+	go run ./explorer/internal/bench/kernels
 
 # Each archive has explore, and the source for a go.mod to point to.
 dist:
@@ -93,4 +93,4 @@ dist:
 	done
 
 bench:
-	go run ./bench/speed
+	go run ./explorer/internal/bench/speed

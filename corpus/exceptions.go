@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 func formatPlain(plain wire.Plainness) string {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // A SyntaxError is a mistake on one line of a reproducer.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // maxRecordSize bounds a record's file. Nearly all of a large one is stacks.

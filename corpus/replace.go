@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 const (

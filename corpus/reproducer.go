@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // MaxReproducerSize is the size in bytes of the largest reproducer that is read or stored.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // format1 must read as sample in every release.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // impliedSettings is what a file means by leaving a setting out. It belongs to the format, so it stays

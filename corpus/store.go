@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // DefaultDir is where a corpus is unless --corpus says otherwise.

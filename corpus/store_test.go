@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 func sampleRecord(id string) Record {

@@ -12,15 +12,15 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/seedsweep/seedsweep/explorer/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/gotest"
-	"github.com/seedsweep/seedsweep/explorer/plan"
-	"github.com/seedsweep/seedsweep/explorer/pool"
-	"github.com/seedsweep/seedsweep/explorer/report"
-	"github.com/seedsweep/seedsweep/explorer/sweep"
-	"github.com/seedsweep/seedsweep/explorer/worker"
+	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/report"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/internal/wire"
 	"github.com/seedsweep/seedsweep/sim"
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
 )
 
 // Test runs a workload in the simulation.
@@ -125,7 +125,7 @@ func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, 
 // variablesRead returns the variables that the first seeds read. Those are usually all, so one sweep will do.
 func variablesRead(ctx context.Context, binary *build.Binary, name string, env []string) (read []string, _ error) {
 	const seeds = 2
-	workers := pool.New(binary, env, 1)
+	workers := runner.New(binary, env, 1)
 	defer workers.Close()
 	settings := queryFor(binary, env).Settings
 	settings.Stall = 0 // it may step the world by hand

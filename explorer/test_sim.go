@@ -5,8 +5,8 @@ package explorer
 import (
 	"testing"
 
+	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 	"github.com/seedsweep/seedsweep/sim"
-	"github.com/seedsweep/seedsweep/sim/engine/bridge"
 )
 
 // Test runs the workload once: this is the copy of the test that is inside the simulation.

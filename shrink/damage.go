@@ -3,7 +3,7 @@ package shrink
 import (
 	"slices"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // lessenDamage removes what power losses do to disks, and makes what must stay as plain as it can be:

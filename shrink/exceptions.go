@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // Exceptions is Shrink for a list of exceptions to the plain schedule or the plain delays. They are the

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // maxPairLines is the longest script in which every pair of steps is tried.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 const (

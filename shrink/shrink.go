@@ -13,7 +13,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // A Noise numbers one way for everything outside the script to go. Zero is the noise that the problem's

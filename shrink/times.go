@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // spaceEvenly gives the steps even gaps, if that makes the failure clearly more reliable, as it does when

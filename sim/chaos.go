@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 )
 
 // A Fault is a family of faults with its settings, for [World.Chaos]. Its methods return changed copies.

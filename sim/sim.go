@@ -13,7 +13,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 )
 
 // engine is nil outside a simulation.

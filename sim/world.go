@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/sim/engine/bridge"
+	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 )
 
 // A World is the simulation, as a workload controls it. explorer.Test provides it.

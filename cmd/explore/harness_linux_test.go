@@ -13,6 +13,16 @@ import (
 	"testing"
 )
 
+const ownModule = "github.com/seedsweep/seedsweep"
+
+// The exit statuses that users are promised.
+const (
+	exitOK          = 0
+	exitFailure     = 1
+	exitCouldNotRun = 2
+	exitInterrupted = 130
+)
+
 // Set by TestMain.
 var (
 	binary      string
@@ -77,8 +87,8 @@ func moduleThatRequiresUs(t *testing.T, fixture string) *module {
 		t.Fatal(err)
 	}
 	checkout := &module{T: t, dir: root}
-	// This test binary is not built from these two folders. Listing them tells go test's cache that they matter.
-	for _, dir := range []string{"explorer", "sim"} {
+	// This test binary is not built from these folders. Listing them tells go test's cache that they matter.
+	for _, dir := range []string{"explorer", "sim", "internal"} {
 		_, _ = os.ReadDir(filepath.Join(root, dir))
 	}
 	goMod := strings.Replace(checkout.read("go.mod"), ownModule, "example.com/workloads", 1)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/explorer"
-	"github.com/seedsweep/seedsweep/workloads/semaphore"
+	"github.com/seedsweep/seedsweep/workloads/examples/semaphore"
 )
 
 func TestSemaphore(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/seedsweep/seedsweep/explorer/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
 )
 
 // A Copy is this test binary as built for the simulation.

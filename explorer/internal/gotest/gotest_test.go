@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/sweep"
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 func environmentOf(pairs ...string) *Environment {

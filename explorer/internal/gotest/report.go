@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/report"
-	"github.com/seedsweep/seedsweep/explorer/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/report"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 )
 
 var (

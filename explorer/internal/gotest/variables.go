@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/explorer/pool"
-	"github.com/seedsweep/seedsweep/sim/engine/wire"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // An Environment is what the runs of one test get of this process's variables and arguments.
@@ -65,7 +65,7 @@ func (e *Environment) Env() (env []string) {
 
 func withArgs(env, args []string) []string {
 	for _, arg := range args {
-		env = pool.AddTestFlag(env, arg)
+		env = runner.AddTestFlag(env, arg)
 	}
 	return env
 }

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/replay"
+)
+
+type replayFlags struct {
+	runFlags
+	run                     string
+	switches, verify, debug bool
+	stopAt                  uint
+	delve                   []string
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var f replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay ID | FILE | RECIPE --run TEST [package]",
+		Short: "Do one run again, and print its timeline",
+		Long: `Replay runs a recorded failure, a reproducer file or a recipe, and prints the run's events with its
+own output in place. A failure or reproducer brings its own settings, which flags override.
+
+Exit status: 0 the run passed, 1 it failed, 2 it could not run, the test skipped itself, or the bug may still be there.`,
+		Example: `  explore replay 3f9a1c
+  explore replay lost-write.repro
+  explore replay 0@42 --run TestFailover ./kv`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			outcome, err := a.replay(cmd.Context(), &f, args)
+			if err != nil {
+				return err
+			}
+			a.bar.Clear()
+			a.printer.Replay(outcome, f.switches)
+			switch {
+			case len(outcome.Result.Failures) > 0:
+				return errFailed
+			case outcome.Result.Skipped:
+				return errors.New("no test really ran: it skipped itself")
+			case outcome.Inconclusive:
+				return errors.New("inconclusive: the bug may still be there")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.run, "run", "", "the `test` that a recipe is of")
+	flags.BoolVar(&f.switches, "switches", false, "also show which goroutine runs when")
+	flags.BoolVar(&f.verify, "verify", false, "run several times and compare")
+	flags.UintVar(&f.stopAt, "stop-at", 0, "stop at this `event` and show every goroutine, or with --debug, break there")
+	flags.BoolVar(&f.debug, "debug", false, "run under Delve, stopped just before the test begins")
+	flags.StringArrayVar(&f.delve, "dlv", nil, "pass this `argument` on to dlv attach, as in --dlv=--headless (repeatable; implies --debug)")
+	f.register(flags)
+	return cmd
+}
+
+// replay works out what its first argument is. With --run it is a recipe, since an id may be all digits too.
+func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay.Outcome, error) {
+	if len(args) == 0 {
+		return replay.Outcome{}, errors.New("replay needs a failure's id, a reproducer file, or a recipe with --run")
+	}
+	what := args[0]
+	o := replay.Options{Store: a.store(), Adjust: f.adjust, Env: f.env, Tags: f.tags, Verify: f.verify, Log: a.log, Status: a.bar.Status}
+	o.StopAt, o.Debug, o.DelveArgs = int(min(f.stopAt, math.MaxInt32)), f.debug || len(f.delve) > 0, f.delve
+	if strings.TrimSpace(f.run) != "" {
+		return replayRecipe(ctx, what, f.run, args[1:], o)
+	}
+	info, err := os.Stat(what)
+	isFile := err == nil && !info.IsDir() || strings.ContainsAny(what, `./\`)
+	_, recipeErr := corpus.ParseRecipe(what)
+	needsRun := fmt.Errorf("a recipe needs its test: replay %s --run TEST [package]", strings.TrimSpace(what))
+	switch {
+	case !isFile && strings.Contains(what, "@"):
+		return replay.Outcome{}, cmp.Or(recipeErr, needsRun)
+	case len(args) > 1:
+		return replay.Outcome{}, fmt.Errorf("%q is one argument too many: only a recipe, with --run, takes a package", args[1])
+	case isFile:
+		reproducer, err := corpus.ReadReproducer(what)
+		if err != nil {
+			return replay.Outcome{}, err
+		}
+		return replay.Reproducer(ctx, reproducer, o)
+	}
+	record, err := a.store().Load(strings.TrimSpace(what))
+	if errors.Is(err, corpus.ErrNotFound) && recipeErr == nil {
+		err = fmt.Errorf("%w; %w", err, needsRun)
+	}
+	if err != nil {
+		return replay.Outcome{}, err
+	}
+	return replay.Record(ctx, record, o)
+}
+
+func replayRecipe(ctx context.Context, text, run string, packages []string, o replay.Options) (replay.Outcome, error) {
+	recipe, err := corpus.ParseRecipe(text)
+	if err != nil {
+		return replay.Outcome{}, err
+	}
+	pattern, err := parsePattern("run", run)
+	if err != nil {
+		return replay.Outcome{}, err
+	}
+	return replay.Recipe(ctx, recipe, pattern, orAllPackages(packages), o)
+}

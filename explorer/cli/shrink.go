@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/explain"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// onFailure makes a command that works on one recorded failure, with its package built.
+func (a *app) onFailure(cmd *cobra.Command, run func(context.Context, corpus.Record, *build.Binary, int) error) *cobra.Command {
+	var workers int
+	registerWorkers(cmd, &workers)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s needs one failure's id; corpus list shows them", cmd.Name())
+		}
+		if err := checkWorkers(workers); err != nil {
+			return err
+		}
+		record, err := a.store().Load(strings.TrimSpace(args[0]))
+		if err != nil {
+			return err
+		}
+		if record.Kind == wire.Nondeterminism {
+			return fmt.Errorf("%s is a run that does not repeat, so no other run says anything about it", record.ID)
+		}
+		a.bar.Status("building " + record.Package)
+		binary, err := build.One(cmd.Context(), "", record.Package, build.OptionsOf(record.Build, record.Settings), a.log)
+		if err != nil {
+			return err
+		}
+		defer binary.Close()
+		return run(cmd.Context(), record, binary, workers)
+	}
+	return cmd
+}
+
+// maxWorkers catches a slip of the keyboard before it starts that many processes.
+const maxWorkers = 4096
+
+func registerWorkers(cmd *cobra.Command, workers *int) {
+	cmd.Flags().IntVar(workers, "workers", runtime.GOMAXPROCS(0), "`number` of runs at once; 0 is one at a time, each in a fresh process")
+}
+
+func checkWorkers(n int) error {
+	if n < 0 || n > maxWorkers {
+		return fmt.Errorf("bad --workers %d: it must be from 0 to %d", n, maxWorkers)
+	}
+	return nil
+}
+
+// reproducerOf returns a failure's reproducer, or its recipe as one if its sweep was killed too soon.
+func (a *app) reproducerOf(r corpus.Record) (*corpus.Reproducer, error) {
+	reproducer, err := a.store().Reproducer(r)
+	if errors.Is(err, fs.ErrNotExist) && r.MetWhile == "" {
+		return r.AsReproducer(), nil
+	}
+	return reproducer, err
+}
+
+func (a *app) shrinkCommand() *cobra.Command {
+	var budget int
+	cmd := a.onFailure(&cobra.Command{
+		Use:   "shrink ID",
+		Short: "Go on shrinking a failure's reproducer",
+		Long:  "Shrink goes on from the best reproducer so far, which it replaces unless you have edited it. An interrupt keeps the best that it has found.",
+	}, func(ctx context.Context, record corpus.Record, binary *build.Binary, workers int) error {
+		if budget < 0 {
+			return fmt.Errorf("bad --budget %d: it is a number of runs", budget)
+		}
+		from, err := a.reproducerOf(record)
+		if err != nil {
+			return err
+		}
+		o := sweep.Options{Workers: workers, Budget: budget, Store: new(a.store()), Log: a.log, Progress: func(p sweep.Progress) { a.bar.Status(p.Activity) }}
+		test, err := sweep.Reshrink(ctx, plan.Target{Binary: binary, Test: record.Test, Settings: record.Settings}, record, from, o)
+		if err != nil {
+			return err
+		}
+		a.bar.Clear()
+		for _, f := range test.Failures {
+			a.printer.Recorded(f)
+		}
+		if len(test.Errors) > 0 {
+			return errors.New(strings.Join(test.Errors, "\n"))
+		}
+		return nil
+	})
+	cmd.Flags().IntVar(&budget, "budget", 0, "`number` of runs to spend (default by the kind of failure; 4000 for most)")
+	return cmd
+}
+
+func (a *app) explainCommand() *cobra.Command {
+	var runs int
+	cmd := a.onFailure(&cobra.Command{
+		Use:   "explain ID",
+		Short: "Show when a failure became certain",
+		Long:  "Explain repeats ever more of a failing run, lets fresh seeds decide the rest, and shows how the chance of failing rises.",
+	}, func(ctx context.Context, record corpus.Record, binary *build.Binary, workers int) error {
+		if runs < 1 {
+			return fmt.Errorf("bad --runs %d: it must be above zero", runs)
+		}
+		request := sweep.Request(record)
+		if record.MetWhile != "" {
+			reproducer, err := a.reproducerOf(record)
+			if err != nil {
+				return err
+			}
+			request = reproducer.Request()
+		}
+		workerPool := runner.New(binary, record.Env, workers)
+		defer workerPool.Close()
+		curve, err := explain.Measure(ctx, explain.Problem{
+			Request: request, Pool: workerPool, Runs: runs,
+			Fails: func(r wire.Result) bool {
+				return slices.ContainsFunc(r.Failures, func(f wire.Failure) bool { return binary.Code().Has(record.Test, record.ID, f) })
+			},
+			Progress: func(samples int) { a.bar.Status(fmt.Sprintf("measuring point %d of the run", samples+1)) },
+		})
+		if errors.Is(err, explain.ErrPasses) {
+			return fmt.Errorf("%w, so the code or toolchain has changed: sweep again", err)
+		} else if err != nil {
+			return err
+		}
+		a.bar.Clear()
+		a.printer.Explanation(record.ID, curve)
+		return nil
+	})
+	cmd.Flags().IntVar(&runs, "runs", 40, "`number` of fresh seeds at each point of the run")
+	return cmd
+}

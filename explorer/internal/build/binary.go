@@ -1,0 +1,165 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause/site"
+	"github.com/seedsweep/seedsweep/internal/overlay"
+)
+
+// A Binary is a package's tests, compiled for the simulation.
+type Binary struct {
+	Package *Package
+	// Build identifies it. With the same Build.Binary and settings, a recipe gives the same run.
+	Build corpus.Build
+
+	file      *os.File // held so that no other sweep prunes it
+	toolchain *Toolchain
+	// source is empty in a bundle, which has only the sites.
+	source source
+	sites  *site.Index
+	// instrumented holds the variants that have been built.
+	instrumented map[overlay.Instruments]*Binary
+	// others holds what With has built.
+	others variants
+}
+
+// Path returns where the binary is, until Close.
+func (b *Binary) Path() string { return b.file.Name() }
+
+// Race tells whether the binary has the race detector.
+func (b *Binary) Race() bool { return b.toolchain.Race() }
+
+// TestFlags returns the flags that GOFLAGS has for the test binary itself.
+func (b *Binary) TestFlags() []string {
+	if slices.Contains(b.Build.Flags, shortFlag) {
+		return []string{"-test.short"}
+	}
+	return nil
+}
+
+// Code returns what tells the user's frames from others in the binary's stacks.
+func (b *Binary) Code() cause.Code {
+	return cause.Code{Package: b.Package.Path, Modules: b.Package.Modules, Sites: b.sites}
+}
+
+// Close lets the cache drop the binary when it needs the room.
+func (b *Binary) Close() {
+	b.file.Close()
+	for _, variant := range b.instrumented {
+		variant.Close()
+	}
+	b.others.close()
+}
+
+// Instrumented returns a binary with the same runs that also counts edges, or blocks for a cover profile.
+// It lasts as long as b.
+func (b *Binary) Instrumented(ctx context.Context, edges, blocks bool) (*Binary, error) {
+	instruments := overlay.Instruments{Race: b.toolchain.options.Race, Edges: edges}
+	if blocks {
+		instruments.Cover = cmp.Or(strings.Join(b.Package.Own, ","), b.Package.Path)
+	}
+	if b.instrumented[instruments] == nil {
+		variant, err := b.toolchain.compile(ctx, b.Package, instruments)
+		if err != nil {
+			return nil, err
+		}
+		b.instrumented[instruments] = variant
+	}
+	return b.instrumented[instruments], nil
+}
+
+// Compile builds the package's tests. If they do not compile, the error has the compiler's words.
+func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
+	return t.compile(ctx, p, overlay.Instruments{Race: t.options.Race})
+}
+
+func (t *Toolchain) compile(ctx context.Context, p *Package, instruments overlay.Instruments) (*Binary, error) {
+	if p.NoTests {
+		return nil, fmt.Errorf("%s has no test files", p.Path)
+	}
+	if t.bundle != nil {
+		return t.bundle.open(t, p, instruments)
+	}
+	env := append(t.goEnv(), "CGO_ENABLED=0")
+	if len(p.Cgo) > 0 || instruments.Race {
+		env = append(t.goEnv(), "CGO_ENABLED=1")
+	}
+	flags := t.goFlags(instruments.Flags()...)
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Concat([]string{p.Dir, t.root, t.version, t.options.Overlay}, flags, env)))
+	source := readSource(p.files)
+	file, hash, err := t.cache.update(fmt.Sprintf("%x", key[:8]), func(output string) error {
+		_, _, err := t.run(ctx, env, slices.Concat([]string{"test", "-c", "-o", output}, t.overlay.Flags, flags, []string{p.Path})...)
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("%s does not compile:\n%s", p.Path, compilerWords(err.Error()))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Binary{
+		Package:      p,
+		Build:        corpus.Build{Binary: hash, GoVersion: t.version, Commit: commitOf(ctx, p), Flags: t.options.recorded()},
+		file:         file,
+		toolchain:    t,
+		source:       source,
+		sites:        site.NewIndex(source.table),
+		instrumented: map[overlay.Instruments]*Binary{},
+	}, nil
+}
+
+// Locate finds the one package that pattern names in dir.
+func Locate(ctx context.Context, dir, pattern string, o Options, log *zap.Logger) (*Toolchain, *Package, error) {
+	t, err := Find(ctx, dir, o, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	packages, err := t.List(ctx, []string{pattern})
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(packages) != 1 || packages[0].NoTests {
+		return nil, nil, fmt.Errorf("%s is not one package with tests", pattern)
+	}
+	return t, packages[0], nil
+}
+
+// One builds the tests of the one package that pattern names in dir.
+func One(ctx context.Context, dir, pattern string, o Options, log *zap.Logger) (*Binary, error) {
+	t, p, err := Locate(ctx, dir, pattern, o, log)
+	if err != nil {
+		return nil, err
+	}
+	return t.Compile(ctx, p)
+}
+
+// compilerWords drops the lines of go test's output that only name the package.
+func compilerWords(output string) string {
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "FAIL")
+	})
+	return strings.Join(lines, "\n")
+}
+
+func commitOf(ctx context.Context, p *Package) string {
+	if !p.Local {
+		return ""
+	}
+	out, err := exec.CommandContext(ctx, "git", "-C", p.Dir, "rev-parse", "--verify", "-q", "HEAD").Output()
+	if err != nil {
+		return "" // no git, or no repository
+	}
+	return strings.TrimSpace(string(out))
+}

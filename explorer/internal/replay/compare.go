@@ -1,0 +1,69 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// changes says how the build that a failure was recorded with differs from the present one.
+func changes(then, now corpus.Build) []string {
+	if then.Binary == now.Binary {
+		return nil
+	}
+	var remarks []string
+	if then.GoVersion != now.GoVersion {
+		remarks = append(remarks, fmt.Sprintf("The toolchain has changed since this was recorded: it was %s, and is %s.", then.GoVersion, now.GoVersion))
+	}
+	if !slices.Equal(then.Flags, now.Flags) {
+		remarks = append(remarks, fmt.Sprintf("The build flags have changed since this was recorded: they were %q, and are %q.", then.Flags, now.Flags))
+	}
+	if then.Commit != now.Commit && then.Commit != "" && now.Commit != "" {
+		remarks = append(remarks, fmt.Sprintf("The code has changed since this was recorded: it was at commit %.12s, and is at %.12s.", then.Commit, now.Commit))
+	}
+	if len(remarks) == 0 {
+		remarks = append(remarks, "The code has changed since this was recorded: the package, a dependency or seedsweep itself.")
+	}
+	return remarks
+}
+
+// withChanges adds to an error, such as that a test is gone, the changes that may explain it.
+func withChanges(err error, then, now corpus.Build) error {
+	if remarks := changes(then, now); err != nil && len(remarks) > 0 {
+		return fmt.Errorf("%w\n%s", err, strings.Join(remarks, "\n"))
+	}
+	return err
+}
+
+// compare remarks on how a replay of the record's recipe, on that build and in that environment,
+// differs from the recorded run.
+func (o *Outcome) compare(r corpus.Record, now corpus.Build, env []string) {
+	o.Remarks = changes(r.Build, now)
+	if o.Request.Settings != r.Settings || !slices.Equal(env, r.Env) {
+		o.Remarks = append(o.Remarks, "The settings or --env differ from those that this was recorded with.")
+	}
+	changed := len(o.Remarks) > 0
+
+	_, recurred := o.Code.Find(r.Test, r.ID, o.Result)
+	kind, cut := cause.CutOff(o.Result)
+	var verdict string
+	switch {
+	case r.Kind == wire.Nondeterminism && recurred, o.Stopped != nil:
+		return
+	case r.Kind == wire.Nondeterminism:
+		verdict = "These runs all agreed, unlike those that were recorded."
+	case recurred && o.Result.Fingerprint == r.Fingerprint, cut && kind == r.Kind && !changed:
+		verdict = "This is the recorded run of failure " + r.ID + "."
+	case !changed:
+		verdict = "Nothing has changed, yet this is not the recorded run: the test depends on something outside the simulation, such as a file."
+	case recurred:
+		verdict = "The recipe now gives another run, which also has failure " + r.ID + "."
+	default:
+		verdict = "The recipe no longer gives failure " + r.ID + ", which does not show that the bug is gone."
+	}
+	o.Remarks = append(o.Remarks, verdict)
+}

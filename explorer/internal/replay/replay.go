@@ -1,0 +1,292 @@
+// Package replay does one traced run of a recipe, a recorded failure or a reproducer, and compares it
+// with what was recorded.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// Options say how to replay.
+type Options struct {
+	Store corpus.Store
+	// Adjust applies the settings that the user gave to the recorded or default ones.
+	Adjust func(wire.Settings) wire.Settings
+	// Env holds K=V pairs that add to the recorded ones, or replace them.
+	Env []string
+	// Tags are build tags, to add to the recorded ones.
+	Tags []string
+	// Verify runs several times, and fails the run if they differ.
+	Verify bool
+	// StopAt, if above zero, is the event at which the run stops.
+	StopAt int
+	// Debug runs under Delve, which is given DelveArgs too.
+	Debug     bool
+	DelveArgs []string
+	Log       *zap.Logger
+	// Status is told what is taking time.
+	Status func(text string)
+}
+
+func (o Options) build(recorded corpus.Build, s wire.Settings) build.Options {
+	options := build.OptionsOf(recorded, o.Adjust(s))
+	options.Tags = append(options.Tags, o.Tags...)
+	return options
+}
+
+// settings returns the recorded settings as the user and the build have changed them.
+func (o Options) settings(recorded wire.Settings, binary *build.Binary) wire.Settings {
+	s := o.Adjust(recorded)
+	s.Race = binary.Race()
+	return s
+}
+
+// An Outcome is a replayed run.
+type Outcome struct {
+	Code    cause.Code
+	Request wire.Request
+	// Result has the trace.
+	Result wire.Result
+	// Remarks are sentences on how the build and the run compare with the recorded ones.
+	Remarks []string
+	// Stopped has every goroutine, if the run was stopped at an event.
+	Stopped *wire.Failure
+	// Inconclusive tells that the run passed, but that the bug which it was to show may still be there.
+	Inconclusive bool
+}
+
+// Record replays the run in which a sweep met a failure.
+func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
+	if r.MetWhile != "" {
+		reproducer, err := o.Store.Reproducer(r)
+		if err != nil {
+			return Outcome{}, err
+		}
+		return Reproducer(ctx, reproducer, o)
+	}
+	o.Status("building " + r.Package)
+	binary, err := build.One(ctx, "", r.Package, o.build(r.Build, r.Settings), o.Log)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer binary.Close()
+	request, env := sweep.Request(r), mergeEnv(r.Env, o.Env)
+	request.Settings = o.settings(request.Settings, binary)
+	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
+	outcome, err := run(ctx, binary, request, env, o)
+	if err != nil {
+		return Outcome{}, withChanges(err, r.Build, binary.Build)
+	}
+	outcome.compare(r, binary.Build, env)
+	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == wire.Nondeterminism {
+		return outcome, nil
+	}
+	// The recipe is lost to the change, but the reproducer may outlive it.
+	reproducer, err := o.Store.Reproducer(r)
+	if errors.Is(err, fs.ErrNotExist) {
+		reproducer, err = r.AsReproducer(), nil
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	retried, fails, err := retry(ctx, binary, withRateOf(r, reproducer), o)
+	if fails {
+		retried.Remarks = append(outcome.Remarks, retried.Remarks...)
+		return retried, err
+	}
+	outcome.Remarks, outcome.Inconclusive = append(outcome.Remarks, retried.Remarks...), retried.Inconclusive
+	return outcome, withChanges(err, r.Build, binary.Build)
+}
+
+// Reproducer runs a reproducer's script under its noise.
+func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, error) {
+	record, known := o.recorded(func(record corpus.Record) bool {
+		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
+	})
+	o.Status("building " + r.Package)
+	o.Tags = slices.Concat(o.Tags, r.Tags)
+	options := o.build(record.Build, r.Settings)
+	options.Modfile, options.Overlay = "", "" // a file is tried on the code at hand, whatever the corpus remembers
+	binary, err := build.One(ctx, "", r.Package, options, o.Log)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer binary.Close()
+	outcome, _, err := retry(ctx, binary, withRateOf(record, r), o)
+	if known {
+		outcome.Remarks = append(changes(record.Build, binary.Build), outcome.Remarks...)
+	}
+	return outcome, err
+}
+
+// withRateOf returns the reproducer with its record's rate, if it has none of its own.
+func withRateOf(record corpus.Record, r *corpus.Reproducer) *corpus.Reproducer {
+	if r.Found.Runs == 0 {
+		r.Found = corpus.Rate{Failed: record.Count, Runs: record.Runs}
+	}
+	return r
+}
+
+// knownIn returns a test of whether a known line in the binary's package excuses a failure of the test.
+func knownIn(binary *build.Binary, test string) func(wire.Failure) bool {
+	kept, _ := corpus.ReadKept(binary.Package.Dir) // a sweep reports the damaged ones
+	return func(f wire.Failure) bool {
+		return slices.ContainsFunc(kept, func(k corpus.Saved) bool { return k.Known != "" && k.Test == test && binary.Code().Has(test, k.ID, f) })
+	}
+}
+
+// retry replays a run of the reproducer that has its failure, if there is one, and tells whether there was.
+func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (Outcome, bool, error) {
+	env := mergeEnv(r.Env, o.Env)
+	request := r.Request()
+	request.Settings = o.settings(request.Settings, binary)
+	if r.Kind == wire.Nondeterminism {
+		o.Verify = true
+		outcome, err := run(ctx, binary, request, env, o)
+		return outcome, false, err
+	}
+	o.Status("trying the reproducer")
+	workers := runner.New(binary, env, runtime.GOMAXPROCS(0))
+	defer workers.Close()
+	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
+	inspects := o.Debug || o.StopAt > 0
+	trial, err := sweep.Retry{
+		Pool: workers, Reproducer: r, Settings: request.Settings, Known: knownIn(binary, r.Test), StepsOnly: inspects,
+		Progress: func(passed, needed int) { o.Status(sweep.SeedsLeft(passed, needed)) },
+	}.Run(ctx)
+	if err != nil {
+		return Outcome{}, false, err
+	}
+	outcome, err := run(ctx, binary, trial.Request, env, o)
+	if trial.Verdict != sweep.StillFails || !trial.Exact {
+		outcome.Remarks = []string{"The reproducer " + trial.Text + "."}
+	}
+	if !trial.Exact {
+		outcome.Remarks[0] += " That run is the one above."
+	}
+	outcome.Inconclusive = trial.Verdict == sweep.Undecided && !inspects
+	return outcome, trial.Fails(), err
+}
+
+// Recipe replays a recipe of the one test that the pattern selects in the packages.
+func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
+	settings := o.Adjust(wire.DefaultSettings())
+	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer p.Close()
+	target, err := only(p.Targets, pattern)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Recipe: recipe}, o.Env, o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if r, ok := o.recorded(func(r corpus.Record) bool {
+		return r.Package == target.Binary.Package.Path && r.Test == target.Test && slices.Equal(r.Recipe, recipe)
+	}); ok {
+		outcome.compare(r, target.Binary.Build, o.Env)
+	}
+	return outcome, nil
+}
+
+// only returns the one target that the pattern means. A test's very name means that test, even if it
+// is part of another's.
+func only(targets []plan.Target, pattern *plan.Pattern) (plan.Target, error) {
+	if named := slices.DeleteFunc(slices.Clone(targets), func(t plan.Target) bool { return !pattern.Spells(t.Test) }); len(named) > 0 {
+		targets = named
+	}
+	if len(targets) == 1 {
+		return targets[0], nil
+	}
+	var names []string
+	for _, t := range targets[:min(len(targets), 4)] {
+		names = append(names, t.Binary.Package.Path+" "+t.Test)
+	}
+	if len(names) < len(targets) {
+		names = append(names, "...")
+	}
+	return plan.Target{}, fmt.Errorf("a recipe is of one test, and --run %q matches %d: %s", pattern, len(targets), strings.Join(names, ", "))
+}
+
+// recorded returns the first record in the corpus that matches. A replay that was not asked for by id
+// needs no corpus, so a damaged one is no error.
+func (o Options) recorded(matches func(corpus.Record) bool) (corpus.Record, bool) {
+	records, _ := o.Store.List()
+	if i := slices.IndexFunc(records, matches); i >= 0 {
+		return records[i], true
+	}
+	return corpus.Record{}, false
+}
+
+func mergeEnv(recorded, given []string) []string {
+	merged := slices.Clone(recorded)
+	for _, pair := range given {
+		merged = runner.SetEnv(merged, pair)
+	}
+	return merged
+}
+
+func run(ctx context.Context, binary *build.Binary, request wire.Request, env []string, o Options) (Outcome, error) {
+	o.Status("running " + request.Test)
+	p := runner.New(binary, env, 1)
+	defer p.Close()
+	if o.Debug || o.StopAt > 0 { // only a run that goes to its end tells at which pace it counts
+		whole, err := p.Run(ctx, request)
+		if err != nil {
+			return Outcome{}, err
+		}
+		request.Patient = whole.Patient
+	}
+	request.Trace, request.StopAt = true, o.StopAt
+	outcome := Outcome{Code: binary.Code(), Request: request}
+	var err error
+	if o.Debug {
+		o.Status("")
+		outcome.Result, err = debug(ctx, binary, request, env, o.DelveArgs)
+	} else if o.Verify {
+		outcome.Result, err = verify(ctx, outcome.Code, p, request)
+	} else {
+		outcome.Result, err = p.Fresh(ctx, request)
+	}
+	if err == nil && outcome.Result.Error != "" {
+		err = errors.New(outcome.Result.Error)
+	}
+	if o.StopAt == 0 {
+		outcome.Result.Failures = slices.Concat(outcome.Result.Failures, outcome.Result.Later)
+	}
+	if i := slices.IndexFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == wire.Stopped }); i >= 0 {
+		outcome.Stopped, outcome.Result.Failures = new(outcome.Result.Failures[i]), outcome.Result.Failures[:i]
+	} else if events := outcome.Result.Events; err == nil && o.StopAt > 0 && (len(events) == 0 || events[len(events)-1].Seq < o.StopAt) {
+		err = fmt.Errorf("the run ends before event %d", o.StopAt)
+	}
+	return outcome, err
+}
+
+// verify returns a run that has one more failure if another run of the request differs from it.
+func verify(ctx context.Context, code cause.Code, p *runner.Pool, request wire.Request) (wire.Result, error) {
+	twin := p.Twin()
+	defer twin.Close()
+	first, second, differ, err := sweep.Diverge(ctx, code, p, twin, request)
+	if differ {
+		first.Failures = append(first.Failures, cause.Nondeterminism(first, second))
+	}
+	return first, err
+}

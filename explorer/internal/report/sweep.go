@@ -1,0 +1,206 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A Printer writes reports as text.
+type Printer struct {
+	Out io.Writer
+	// Program is how the user runs explore, and Corpus is its --corpus. Printed commands use both.
+	Program, Corpus string
+}
+
+const indent = "      "
+
+// Test prints what a sweep showed of one test.
+func (p Printer) Test(t *sweep.Test) {
+	p.overview(t)
+	for _, f := range t.Failures {
+		printf(p.Out, "\n")
+		p.failure(f, fmt.Sprintf("%d of %s", f.Count, count(t.Runs, "run")))
+	}
+	if len(t.Failures) > 0 {
+		printf(p.Out, "\n")
+	}
+}
+
+// overview prints all of that but the failures.
+func (p Printer) overview(t *sweep.Test) {
+	label, outcome := headline(t)
+	printf(p.Out, "%-5s %s %s: %s\n", label, t.Package, oneLine(t.Name), oneLine(outcome))
+	detail := func(label, text string) {
+		if text != "" {
+			printf(p.Out, "%s%s: %s\n", indent, label, oneLine(text))
+		}
+	}
+	detail("stopped early", t.Stopped)
+	if t.Skipped > 0 && t.Status != sweep.Skipped {
+		detail(count(t.Skipped, "run")+" skipped", cmp.Or(t.Skip, "no reason given"))
+	}
+	detail("not simulated", strings.Join(t.Refused, ", "))
+	if t.Guided > 0 {
+		detail("guided", count(t.Guided, "run")+", from "+count(t.States, "state"))
+	}
+	detail("faults", faults(t.Faults))
+	for _, goal := range t.Goals {
+		detail("goal", describeGoal(goal))
+	}
+	for _, kept := range t.Regressions {
+		if kept.Known != "" && !kept.Fails {
+			kept.Verdict += "; to find out whether it is fixed, remove its known line"
+		}
+		detail("kept", kept.Path+" "+kept.Verdict)
+	}
+	for _, name := range t.Unstruck {
+		detail("unused fault", "the workload asks for "+name+" faults, but they had nothing to strike in any run")
+	}
+	for _, doubt := range t.Doubts {
+		detail("not judged", doubt)
+	}
+	for _, note := range t.Notes {
+		detail("note", note)
+	}
+	for _, text := range t.Missing {
+		detail("note", fmt.Sprintf("the expected failure %q did not occur", text))
+	}
+	for _, err := range t.Errors {
+		block(p.Out, indent, "error: "+err)
+	}
+}
+
+func headline(t *sweep.Test) (label, outcome string) {
+	simulated := simulatedTime(t.Simulated.Seconds()) + " simulated"
+	failed := fmt.Sprintf("%d of %s failed", t.Failed, count(t.Runs, "run"))
+	if t.KeptOnly {
+		failed, simulated = "a kept reproducer failed", "and no seeds were swept"
+	}
+	switch {
+	case t.Status == sweep.Passed && t.KeptOnly:
+		return "ok", "its kept reproducers passed, " + simulated
+	case t.Status == sweep.Inconclusive:
+		return "???", "inconclusive: nothing failed, but that proves too little"
+	case t.Status == sweep.Passed:
+		return "ok", fmt.Sprintf("%s passed, %s", count(t.Runs-t.Skipped, "run"), simulated)
+	case t.Status == sweep.Skipped:
+		return "skip", cmp.Or(t.Skip, "skipped, with no reason given")
+	case t.Status == sweep.Unsupported && len(t.Errors) > 0:
+		return "ERROR", "could not run"
+	case t.Status == sweep.Unsupported:
+		return "n/a", "unsupported: every run failed after a call that is not simulated"
+	case t.Unexpected():
+		return "FAIL", failed + ", " + simulated
+	case t.Fails():
+		return "FAIL", "faults that it asks for never struck in " + count(t.Runs, "run")
+	}
+	return "known", failed + " as expected, " + simulated
+}
+
+// simulatedTime shows about three digits. A sweep's total can be more than a time.Duration holds.
+func simulatedTime(seconds float64) string {
+	if seconds > 1000*3600 {
+		return fmt.Sprintf("%.0fh", seconds/3600)
+	}
+	d, unit := time.Duration(seconds*1e9), time.Duration(1)
+	for d/unit >= 1000 && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+func faults(counts map[string]int64) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if n := counts[name]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d", name, n))
+		} else {
+			parts = append(parts, name+" never fired")
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func describeGoal(g *sweep.Goal) string {
+	switch {
+	case g.Hits == 0:
+		return fmt.Sprintf("%q was never reached", g.Name)
+	case g.Kind == wire.Maximize:
+		return fmt.Sprintf("%q reached %d", g.Name, g.Best)
+	}
+	return fmt.Sprintf("%q in %s", g.Name, count(g.Hits, "run"))
+}
+
+// MissedGoals prints the goals that no run of the sweep reached.
+func (p Printer) MissedGoals(goals []build.Goal) {
+	if len(goals) > 0 {
+		printf(p.Out, "%s that no run reached:\n", count(len(goals), "goal"))
+	}
+	for _, g := range goals {
+		printf(p.Out, "%s%s\n", indent, strings.TrimSpace(fmt.Sprintf("%q  %s", g.Name, oneLine(g.Place))))
+	}
+}
+
+// Summary prints the last line of a sweep. took may be zero.
+func (p Printer) Summary(tests []*sweep.Test, took time.Duration) {
+	printf(p.Out, "%s\n", totals(tests, took))
+}
+
+func totals(tests []*sweep.Test, took time.Duration) string {
+	statuses := map[sweep.Status]int{}
+	var runs, failures, expected int
+	for _, t := range tests {
+		statuses[t.Status]++
+		runs += t.Runs
+		failures += len(t.Failures)
+		for _, f := range t.Failures {
+			if f.Expected || f.Allowed {
+				expected++
+			}
+		}
+	}
+	var parts []string
+	for _, status := range []sweep.Status{sweep.Passed, sweep.Failed, sweep.Skipped, sweep.Unsupported, sweep.Inconclusive} {
+		if n := statuses[status]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	line := count(runs, "run") + " of " + count(len(tests), "test")
+	if took > 0 {
+		line += " in " + took.Round(100*time.Millisecond).String()
+	}
+	line += ": " + strings.Join(parts, ", ")
+	if failures > 0 {
+		line += "; " + count(failures, "distinct failure")
+	}
+	if expected > 0 {
+		line += fmt.Sprintf(", %d expected", expected)
+	}
+	return line
+}
+
+// Error returns an error as plain text. That of a binary which died while booting has what it printed,
+// and where it was.
+func Error(err error) string {
+	var b strings.Builder
+	printf(&b, "%v\n", err)
+	if boot, ok := errors.AsType[*worker.BootError](err); ok {
+		block(&b, "  | ", cause.LastOutput(boot.Result.Events))
+		for _, f := range boot.Result.Failures {
+			stacks(&b, "  ", cause.Code{}.Focus(f).Stacks)
+		}
+	}
+	return strings.TrimRight(b.String(), "\n")
+}

@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// RunAll spreads requests for one run each over the workers, and returns their results in order.
+func (p *Pool) RunAll(ctx context.Context, requests []wire.Request) ([]wire.Result, error) {
+	results := make([]wire.Result, len(requests))
+	groups := byTrunk(requests, (len(requests)+p.Size()-1)/p.Size())
+	err := Each(ctx, p.Size(), len(groups), func(ctx context.Context, g int) error {
+		request := requests[groups[g][0]]
+		if len(groups[g]) > 1 {
+			request = trunkOf(request)
+			for _, i := range groups[g] {
+				request.Branches = append(request.Branches, branchOf(requests[i]))
+			}
+		}
+		batch, err := p.Batch(ctx, request)
+		for n, result := range batch {
+			results[groups[g][n]] = result
+		}
+		return err
+	})
+	return results, err
+}
+
+func trunkOf(r wire.Request) wire.Request {
+	r.Recipe = r.Recipe[:len(r.Recipe)-1]
+	return r
+}
+
+func branchOf(r wire.Request) wire.Segment { return r.Recipe[len(r.Recipe)-1] }
+
+// byTrunk groups the indexes of requests that differ only in their last segments, at most size together and
+// earliest branch first. Large groups come first, so that workers finish together.
+func byTrunk(requests []wire.Request, size int) (groups [][]int) {
+	var trunks [][]int
+	known := map[string]int{}
+	for i, r := range requests {
+		if len(r.Recipe) == 1 {
+			groups = append(groups, []int{i})
+			continue
+		}
+		trunk := trunkOf(r)
+		key := string(trunk.Append(nil))
+		if _, ok := known[key]; !ok {
+			known[key], trunks = len(trunks), append(trunks, nil)
+		}
+		trunks[known[key]] = append(trunks[known[key]], i)
+	}
+	for _, members := range trunks {
+		slices.SortStableFunc(members, func(a, b int) int { return cmp.Compare(branchOf(requests[a]).Count, branchOf(requests[b]).Count) })
+		groups = slices.AppendSeq(groups, slices.Chunk(members, size))
+	}
+	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
+	return groups
+}

@@ -1,0 +1,243 @@
+// Package worker runs a test binary that was built with the overlay, and gets runs out of it.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// ErrPlatform is returned where the simulation cannot run.
+var ErrPlatform = errors.New("the simulation runs on Linux (amd64 and arm64) only; use a Linux container or virtual machine")
+
+// Config says what a worker runs.
+type Config struct {
+	// Binary is the path of the test binary.
+	Binary string
+	// Package is the import path of the package under test.
+	Package string
+	// ModuleDir is the real directory that runs may read, and PackageDir is the package's, inside it.
+	ModuleDir, PackageDir string
+	// Modules says where the source of each of the binary's modules is.
+	Modules []wire.Module
+	// Env holds K=V pairs. A run sees these and a few fixed ones, never the host's.
+	Env []string
+	// Args are flags for the test binary, such as -test.short.
+	Args []string
+	// Fork boots the binary once for a block of seeds, and forks it for each run. Otherwise each run is a fresh process.
+	Fork bool
+	// Debug lets a debugger attach to the process and stop it for any time. A run that it kills is not run again.
+	Debug bool
+}
+
+// A Worker serves one request at a time.
+type Worker struct {
+	config Config
+	// booted holds the processes that wait for a request, the latest used first.
+	booted []booted
+	tests  []string
+}
+
+type booted struct {
+	*process
+	block uint64
+}
+
+// maxBooted is how many boots a worker keeps. Shrinking and guided search go back and forth among a few.
+const maxBooted = 4
+
+// A BootError says that the binary ended before its tests began, in package initialisation or TestMain.
+type BootError struct {
+	// Result has the failures, the refused calls, and the output as events.
+	Result wire.Result
+}
+
+func (e *BootError) Error() string {
+	text := "it exited without running any test"
+	if e.Result.Error != "" {
+		text = e.Result.Error
+	} else if len(e.Result.Failures) > 0 {
+		text = string(e.Result.Failures[0].Kind) + ": " + e.Result.Failures[0].Message
+	}
+	if len(e.Result.Refused) > 0 {
+		text += " (not simulated: " + strings.Join(e.Result.Refused, ", ") + ")"
+	}
+	return "the test binary stopped in package initialisation or TestMain: " + text
+}
+
+// Start boots a worker for seed 0. The error is a *BootError if the binary's own code is at fault.
+func Start(ctx context.Context, config Config) (*Worker, error) {
+	w := New(config)
+	if _, err := w.Tests(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// New returns a worker that boots when it is first used.
+func New(config Config) *Worker { return &Worker{config: config} }
+
+// Tests returns the binary's top-level tests, in source order.
+func (w *Worker) Tests(ctx context.Context) ([]string, error) {
+	_, err := w.processFor(ctx, 0)
+	return slices.Clone(w.tests), err
+}
+
+// ProcessID returns the id of the process that will serve the next request for a recipe.
+func (w *Worker) ProcessID(ctx context.Context, recipe wire.Recipe) (int, error) {
+	p, err := w.processFor(ctx, recipe[0].Seed)
+	if err != nil {
+		return 0, err
+	}
+	return p.id(), nil
+}
+
+// Close ends the worker's processes. A closed worker boots again if it is given a request.
+func (w *Worker) Close() {
+	for _, p := range w.booted {
+		p.close()
+	}
+	w.booted = nil
+}
+
+// maxKills is how often one run may be killed from outside before the worker gives up on it.
+const maxKills = 5
+
+// Run returns one result for each run that the request asks for.
+func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, error) {
+	results, err := w.runAll(ctx, request)
+	if err != nil || w.config.Debug || request.StopAt > 0 {
+		return results, err
+	}
+	for i, r := range results {
+		if r.Hurried && len(r.Failures) > 0 {
+			if results[i], err = w.unhurried(ctx, request.Part(i, i+1), r); err != nil {
+				return nil, err
+			}
+		}
+		results[i].Slow = results[i].Slow || int64(r.Points) > request.Settings.MaxWork
+	}
+	return results, nil
+}
+
+func outOfSteps(r wire.Result) bool {
+	return len(r.Failures) > 0 && r.Failures[0].Kind == wire.Livelock
+}
+
+// unhurried repeats a run whose own timeouts may have fired only because time was sped
+// up. The hurried result stands only if the run cannot end without that.
+func (w *Worker) unhurried(ctx context.Context, request wire.Request, hurried wire.Result) (wire.Result, error) {
+	request.Patient = true
+	results, err := w.runAll(ctx, request)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	if outOfSteps(results[0]) && !outOfSteps(hurried) {
+		hurried.Notes = append(hurried.Notes, "goroutines never all blocked, so time was sped up before the failure (see --max-steps)")
+		hurried.Slow = true
+		return hurried, nil
+	}
+	results[0].Patient, results[0].Slow = true, outOfSteps(results[0])
+	return results[0], nil
+}
+
+// runAll runs again any run that is killed from outside, or whose worker is.
+func (w *Worker) runAll(ctx context.Context, request wire.Request) ([]wire.Result, error) {
+	want := request.Size()
+	results := make([]wire.Result, 0, want)
+	for kills := 0; len(results) < want; {
+		batch, err := w.serve(ctx, request.Part(len(results), want))
+		if err != nil {
+			w.Close()
+			return nil, err
+		}
+		if i := slices.IndexFunc(batch, func(r wire.Result) bool { return r.Killed }); i >= 0 {
+			batch = batch[:i]
+		}
+		if len(batch) > 0 {
+			kills = 0
+		} else if w.config.Debug {
+			return nil, errors.New("the debugger ended the run")
+		} else if kills++; kills == maxKills {
+			return nil, fmt.Errorf("a run of %s was killed from outside %d times in a row; is the machine out of memory?", request.Test, kills)
+		}
+		results = append(results, batch...)
+	}
+	return results, nil
+}
+
+// processFor returns a process that has booted for the seed's block, and puts it first.
+func (w *Worker) processFor(ctx context.Context, seed uint64) (*process, error) {
+	block, _ := wire.BlockOf(seed)
+	i := slices.IndexFunc(w.booted, func(b booted) bool { return b.block == block })
+	if i < 0 {
+		p, err := w.boot(ctx, block)
+		if err != nil {
+			return nil, err
+		}
+		if len(w.booted) == maxBooted {
+			w.booted[maxBooted-1].close()
+			w.booted = w.booted[:maxBooted-1]
+		}
+		i = len(w.booted)
+		w.booted = append(w.booted, booted{p, block})
+	}
+	first := w.booted[i]
+	copy(w.booted[1:], w.booted[:i])
+	w.booted[0] = first
+	return first.process, nil
+}
+
+func (w *Worker) boot(ctx context.Context, block uint64) (*process, error) {
+	for kills := 1; ; kills++ {
+		p, err := startProcess(w.config, block)
+		if err != nil {
+			return nil, err
+		}
+		logged, err := p.await(ctx)
+		if err == nil && p.alive() {
+			w.tests = logged[0].Tests
+			return p, nil
+		}
+		p.close()
+		if err != nil {
+			return nil, err
+		}
+		if !logged[0].Killed || kills == maxKills {
+			return nil, &BootError{Result: logged[0].Result}
+		}
+	}
+}
+
+// serve returns the results of as many of the request's runs as one round trip gives.
+func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result, error) {
+	seed := request.Recipe[0].Seed
+	if _, last := wire.BlockOf(seed); len(request.Recipe) == 1 {
+		request.Runs = min(request.Runs, int(last-seed)+1)
+	}
+	p, err := w.processFor(ctx, seed)
+	// Initialisation follows the seed, so a failure in it is that of each run which the boot was for.
+	if boot, ok := errors.AsType[*BootError](err); ok && len(boot.Result.Failures) > 0 {
+		return slices.Repeat([]wire.Result{boot.Result}, request.Size()), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.send(request); err != nil {
+		return nil, err
+	}
+	logged, err := p.await(ctx)
+	if !p.alive() {
+		p.close()
+		w.booted = w.booted[1:]
+	}
+	results := make([]wire.Result, len(logged))
+	for i := range logged {
+		results[i] = logged[i].Result
+	}
+	return results, err
+}

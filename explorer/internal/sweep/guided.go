@@ -1,0 +1,67 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// loadFrontier readies a guided search, from where an earlier sweep of this build left it.
+func (j *job) loadFrontier() {
+	stored := corpus.Frontier{Of: fmt.Sprintf("%s %v %q", j.target.Binary.Build.Binary, j.target.Settings, j.Env)}
+	if j.Store != nil {
+		var err error
+		if stored, err = j.Store.Frontier(j.test.Package, j.test.Name, stored.Of); err != nil {
+			j.test.Notes = append(j.test.Notes, "the guided search starts afresh: "+err.Error())
+		}
+	}
+	// Sweeps of other seeds, such as other shards, must not make the same tries.
+	stored.Salt = j.seeds.spans[0].first
+	j.frontier = search.Resume(stored)
+}
+
+// search makes the guided runs. They are of an instrumented binary, whose runs are those of the plain one:
+// every failure is confirmed there.
+func (j *job) search(ctx context.Context) error {
+	j.progress("building " + j.test.Package + " with coverage counters")
+	binary, err := j.target.Binary.Instrumented(ctx, true, j.Profile != nil)
+	if err != nil {
+		return err
+	}
+	workers := runner.New(binary, j.Env, j.Workers)
+	defer workers.Close()
+	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil && !passed(j.guidedEnd) {
+		err = j.round(ctx, workers, j.frontier.Round(j.Guided-j.test.Guided))
+		j.progress("")
+	}
+	j.test.States = len(j.frontier.States)
+	if n := j.frontier.Dropped; n > 0 {
+		j.test.Notes = append(j.test.Notes, fmt.Sprintf("the guided search holds %d states at most, and left out %d discoveries", search.MaxStates, n))
+	}
+	return err
+}
+
+func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Try) error {
+	requests := make([]wire.Request, len(tries))
+	for i, try := range tries {
+		requests[i] = wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: try.Recipe, Coverage: true}
+	}
+	results, err := workers.RunAll(ctx, requests)
+	var reruns []wire.Result
+	if err == nil && j.Verify {
+		reruns, err = j.twin.RunAll(ctx, requests)
+	}
+	for i := 0; i < len(tries) && err == nil && j.wanted.Err() == nil; i++ {
+		var rerun *wire.Result
+		if j.Verify {
+			rerun = &reruns[i]
+		}
+		j.test.Guided++
+		err = j.takeRun(ctx, tries[i], results[i], rerun)
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package sweep
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A coarse id names a failure's function but not its statement, so it may fit several bugs. One that is stored, in a
+// record or a kept reproducer, goes on naming the one bug that it was stored for.
+
+// id returns the id that a failure of the test is reported under.
+func (j *job) id(f wire.Failure) string {
+	id := j.code.ID(j.target.Test, f)
+	if stored, ok := j.storedIDs[id]; ok {
+		return stored
+	}
+	return id
+}
+
+// claim says that a failure is the one that a reproducer was written for.
+func (j *job) claim(r *corpus.Reproducer, f wire.Failure) {
+	switch {
+	case r.ID == "" && r.Known != "": // with no id of its own, it excuses what it names
+		j.known[j.id(f)] = r.Known
+	case r.ID == j.code.CoarseID(j.target.Test, f):
+		// Once its own bug is fixed, the reproducer may run on into another. Only a record can tell.
+		if before, recorded := j.Before[r.ID]; !recorded || before.sameWords(f.Message) {
+			j.adopt(r.ID, f)
+		}
+	}
+}
+
+// claimRecord is called for each failure. If the corpus has its coarse id, that goes to the failure which the
+// record's own reproducer gives, or else to one that the record describes.
+func (j *job) claimRecord(ctx context.Context, f wire.Failure) error {
+	coarse := j.code.CoarseID(j.target.Test, f)
+	before, ok := j.Before[coarse]
+	if !ok || coarse == j.code.ID(j.target.Test, f) || j.byID[j.id(f)] != nil || j.taken(coarse) {
+		return nil
+	}
+	record := corpus.Record{ID: coarse, Package: j.test.Package, Test: j.target.Test}
+	if r, err := j.Store.Reproducer(record); err == nil && r.Settings.Race == j.target.Settings.Race {
+		result, err := j.poolFor(r.Env).Run(ctx, r.Request())
+		if err != nil {
+			return err
+		}
+		if own, ok := j.code.Find(j.target.Test, coarse, result); ok && before.sameWords(own.Message) {
+			j.adopt(coarse, own)
+			return nil
+		}
+	}
+	if before.describes(j.code.Focus(f)) {
+		j.adopt(coarse, f)
+	}
+	return nil
+}
+
+func (j *job) taken(stored string) bool {
+	return slices.Contains(slices.Collect(maps.Values(j.storedIDs)), stored)
+}
+
+func (j *job) adopt(stored string, f wire.Failure) {
+	if !j.taken(stored) {
+		j.storedIDs[j.code.ID(j.target.Test, f)] = stored
+	}
+}
+
+var numbers = regexp.MustCompile(`(0x[0-9a-f]+|\d+)`)
+
+func (p past) sameWords(message string) bool {
+	return numbers.ReplaceAllString(message, "") == numbers.ReplaceAllString(p.Message, "")
+}
+
+// describes tells whether a failure with a past one's coarse id is that bug: it has the same words at the same lines,
+// or if those have moved, the very message. That of a deadlock, a leak or a race is always the same, and says nothing.
+func (p past) describes(f wire.Failure) bool {
+	if len(f.Stacks) > 0 && slices.Equal(f.Stacks[0].Frames, p.Frames) {
+		return p.sameWords(f.Message)
+	}
+	return f.Message == p.Message && (f.Kind == wire.TestFailed || f.Kind == wire.Panic)
+}

@@ -1,0 +1,62 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A Profile is the statements that a sweep executed. The zero value is empty.
+type Profile struct {
+	// counters are those of the test being swept.
+	counters map[uint32]uint32
+	// executed has each block, as a line of a profile without its count.
+	executed map[string]bool
+}
+
+func (p *Profile) add(blocks []wire.Counter) {
+	p.counters, p.executed = orEmpty(p.counters), orEmpty(p.executed)
+	for _, c := range blocks {
+		p.counters[c.Index] = c.Value // a flag, or a function's constant header
+	}
+}
+
+// resolve has the binary name the blocks that the counters stand for, as it would at the end of go test -cover.
+func (p *Profile) resolve(ctx context.Context, workers *runner.Pool) error {
+	if len(p.counters) == 0 {
+		return nil
+	}
+	request := wire.Request{Mode: wire.Profile, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}}
+	for index, value := range p.counters {
+		request.Blocks = append(request.Blocks, wire.Counter{Index: index, Value: value})
+	}
+	p.counters, p.executed = nil, orEmpty(p.executed)
+	result, err := workers.Run(ctx, request)
+	if err == nil && result.Profile == "" {
+		err = errors.New("the test binary wrote no cover profile")
+	}
+	for line := range strings.Lines(result.Profile) {
+		if i := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "mode:") {
+			p.executed[line[:i]] = p.executed[line[:i]] || line[i:] != " 0\n"
+		}
+	}
+	return err
+}
+
+// Bytes returns the profile as go tool cover reads it.
+func (p *Profile) Bytes() []byte {
+	text := []byte("mode: set\n")
+	for _, block := range slices.Sorted(maps.Keys(p.executed)) {
+		count := " 0\n"
+		if p.executed[block] {
+			count = " 1\n"
+		}
+		text = append(text, block+count...)
+	}
+	return text
+}

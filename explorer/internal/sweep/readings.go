@@ -1,0 +1,108 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// maxPlaces bounds the other places at which one stall is tried.
+const maxPlaces = 24
+
+// readingsOf returns what a script may mean now that the code has changed, starting with the request itself.
+// Each is a run that could really happen, so a failure in any of them is real.
+func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.Request, error) {
+	readings := []wire.Request{own}
+	add := func(r wire.Request) {
+		if !slices.ContainsFunc(readings, func(old wire.Request) bool { return slices.Equal(old.Append(nil), r.Append(nil)) }) {
+			readings = append(readings, r)
+		}
+	}
+	if len(own.Starts) == 0 {
+		add(fromItsCalls(own))
+	}
+	for i, step := range own.Script {
+		if _, isStall := placeOf(step); !isStall {
+			continue
+		}
+		places, err := placesFor(ctx, p, own, i)
+		if err != nil {
+			return nil, err
+		}
+		for _, to := range places {
+			add(moveStall(own, i, to))
+			add(moveFunction(own, i, to))
+		}
+	}
+	return readings, nil
+}
+
+// fromItsCalls counts a script's times from the calls of Chaos and Repeat, for a file that does not say when they began.
+func fromItsCalls(r wire.Request) wire.Request {
+	for _, step := range r.Script {
+		start := wire.Start{Call: wire.RepeatCall(step.Lane)}
+		if step.Kind == wire.Fault {
+			start.Call = wire.ChaosCall(1)
+		}
+		if step.Kind != wire.Draw && !slices.Contains(r.Starts, start) {
+			r.Starts = append(r.Starts, start)
+		}
+	}
+	return r
+}
+
+// A place is where a stall strikes: some lines below the top of a function.
+type place struct {
+	function string
+	offset   int
+}
+
+func parsePlace(text string) (place, bool) {
+	function, number, _ := strings.Cut(text, "+")
+	offset, err := strconv.Atoi(number)
+	return place{function, offset}, err == nil
+}
+
+func placeOf(step wire.Step) (place, bool) {
+	if step.Kind != wire.Fault || step.Name != "stall" || len(step.Targets) < 2 {
+		return place{}, false
+	}
+	return parsePlace(step.Targets[1])
+}
+
+// placesFor returns the places in a stall's function that it could strike at, the nearest first.
+func placesFor(ctx context.Context, p *runner.Pool, r wire.Request, stall int) (places []place, _ error) {
+	was, _ := placeOf(r.Script[stall])
+	survey, err := p.Run(ctx, moveStall(r, stall, place{was.function, -1})) // where it waits in vain, and so sees them all
+	for _, name := range survey.Places {
+		if to, ok := parsePlace(name); ok && !slices.Contains(places, to) {
+			places = append(places, to)
+		}
+	}
+	distance := func(to place) int { return max(to.offset-was.offset, was.offset-to.offset) }
+	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(distance(a), distance(b)) })
+	return places[:min(len(places), maxPlaces)], err
+}
+
+func moveStall(r wire.Request, stall int, to place) wire.Request {
+	r.Script = slices.Clone(r.Script)
+	step := &r.Script[stall]
+	step.Targets = []string{step.Targets[0], to.function + "+" + strconv.Itoa(to.offset)}
+	return r
+}
+
+// moveFunction moves all the stalls of one's function as far as that one, as a line added at the top does.
+func moveFunction(r wire.Request, stall int, to place) wire.Request {
+	from, _ := placeOf(r.Script[stall])
+	for i, step := range r.Script {
+		if at, ok := placeOf(step); ok && at.function == from.function {
+			r = moveStall(r, i, place{to.function, at.offset + to.offset - from.offset})
+		}
+	}
+	return r
+}

@@ -1,0 +1,145 @@
+package sweep
+
+import (
+	"slices"
+	"time"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A Status is what a sweep showed of a test.
+type Status string
+
+// Only Passed and Failed say that the test really ran.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+	// Unsupported is for an ordinary test that failed on every seed after a refused system call,
+	// and for a test that could not be run.
+	Unsupported Status = "unsupported"
+	// Inconclusive is for a test that had no failure, but has Doubts.
+	Inconclusive Status = "inconclusive"
+)
+
+// A Test is the outcome of sweeping one test. It does not depend on the number of workers or their speed.
+type Test struct {
+	Package, Name string
+	Status        Status
+	// Runs counts all runs, and Failed and Skipped some of them.
+	Runs, Failed, Skipped int
+	// Guided of the runs were a guided search's, whose frontier then had States.
+	Guided, States int
+	// Skip is the first reason that a run gave for skipping.
+	Skip      string
+	Simulated Total
+	// Digest combines the runs' fingerprints, whatever their order.
+	Digest uint64
+	// Faults counts the faults that fired, by name.
+	Faults map[string]int64
+	// Asked sums wire.Result.Asked, and Checks sums the checks of each invariant.
+	Asked  map[string]int64
+	Checks map[string]wire.Checks
+	// Unstruck names the families of faults that the workload asked for in vain. They fail the sweep.
+	Unstruck []string
+	// Doubts say why the test's passing runs do not amount to a pass.
+	Doubts []string
+	// KeptOnly tells that no seeds were swept: the test is here for its kept reproducers.
+	KeptOnly bool
+	// Goals, Refused and Notes are in order of first appearance.
+	Goals []*Goal
+	// Refused names what runs asked of the system and did not get.
+	Refused []string
+	Notes   []string
+	// Variables names the environment variables that runs read: see wire.Result.
+	Variables []string
+	// Failures has one entry for each cause, in order of first appearance.
+	Failures []*Failure
+	// Regressions has an entry for each of the test's kept reproducers.
+	Regressions []Regression
+	// Missing holds the texts of explorer.Expect options that no failure had.
+	Missing []string
+	// Stopped says why seeds were left, if any were.
+	Stopped string
+	// Errors holds what kept the test from being run, or its failures from being shrunk or saved.
+	Errors []string
+}
+
+func (t *Test) addError(err error) { t.Errors = append(t.Errors, err.Error()) }
+
+// A Total is a sum of durations, which may be more than one can hold. It is exact, so its order is no matter.
+type Total struct {
+	Hours int64
+	Rest  time.Duration
+}
+
+func (t *Total) add(other Total) {
+	rest := t.Rest + other.Rest%time.Hour
+	t.Hours, t.Rest = t.Hours+other.Hours+int64(other.Rest/time.Hour+rest/time.Hour), rest%time.Hour
+}
+
+// Seconds returns the sum.
+func (t Total) Seconds() float64 { return float64(t.Hours)*3600 + t.Rest.Seconds() }
+
+// Unexpected tells whether the test has a failure that no explorer.Expect, known line or Options.AllowKnown excuses.
+func (t *Test) Unexpected() bool {
+	return t.Status != Unsupported && slices.ContainsFunc(t.Failures, (*Failure).Fails)
+}
+
+// Fails tells whether the test fails the sweep.
+func (t *Test) Fails() bool { return t.Unexpected() || len(t.Unstruck) > 0 }
+
+// Unjudged tells whether the sweep could not tell if the test is sound.
+func (t *Test) Unjudged() bool { return t.Status == Unsupported || len(t.Errors)+len(t.Doubts) > 0 }
+
+// Fails tells whether nothing excuses the failure.
+func (f *Failure) Fails() bool { return !f.Expected && !f.Allowed }
+
+// A Goal is how one goal fared over a sweep.
+type Goal struct {
+	Kind wire.GoalKind
+	Name string
+	// Hits counts the runs that reached it.
+	Hits int
+	// Best is the highest value given to sim.Maximize.
+	Best int64
+
+	lastHit int // the run that Hits last counted
+}
+
+// A Failure is one cause of failure, with a run that was seen to repeat. Its stacks are trimmed.
+type Failure struct {
+	corpus.Record
+	// Output is the end of what the run printed, where the message alone would explain nothing.
+	Output string
+	// Reproducer is nil if the sweep was interrupted before it had one.
+	Reproducer *corpus.Reproducer
+	// Variants are the reproducers of other runs, which ended differently.
+	Variants []corpus.Saved
+	// CoarseID is the id that an earlier release may have stored it under.
+	CoarseID string
+	// Kept is the path of a kept reproducer that has the failure, and Known the link of its known line.
+	Kept, Known string
+	// New tells that the corpus did not have it before the sweep. If it did, Before is how often it had
+	// occurred, and Allowed tells that it therefore fails nothing.
+	New, Allowed bool
+	Before       corpus.Rate
+	// Saved tells that the corpus has the record. ReproducerPath is empty unless it has the reproducer.
+	Saved          bool
+	ReproducerPath string
+
+	// examples are runs that have the failure, the first of them confirmed.
+	examples []wire.Request
+	trace    []wire.Event // until it is saved
+	traceErr error
+	// stallFree tells that some run failed this way without a stall.
+	stallFree bool
+	// hasSteps tells that its first example has a script.
+	hasSteps bool
+}
+
+// Request returns the request for the run that the record's recipe replays.
+func Request(r corpus.Record) wire.Request {
+	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Recipe}
+}

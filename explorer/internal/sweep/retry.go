@@ -1,0 +1,304 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// FreshSeeds is where seeds begin that are far from those that people sweep.
+const FreshSeeds = 1 << 62
+
+const (
+	retryChunk = 32
+	// A reproducer's steps are retried from minRetries to maxRetries times, and unratedRetries if it has no rate.
+	minRetries     = 20
+	unratedRetries = 200
+	maxRetries     = 2000
+	// The whole workload is run from minSeeds to maxSeeds times.
+	minSeeds = 100
+	maxSeeds = 20_000
+	// Fewer than minSeeds runs give a rate only if minFound of them failed.
+	minFound = 10
+	// missOdds is how often those runs may miss a failure that is half as frequent as it was.
+	missOdds = 0.001
+)
+
+// rarestByDefault stands in where a file does not show how often a sweep meets the failure.
+var rarestByDefault = corpus.Rate{Failed: 1, Runs: 1000}
+
+// A Verdict is what retrying a reproducer showed.
+type Verdict uint8
+
+const (
+	// Undecided means that the failure did not occur, but that it may still be there.
+	Undecided Verdict = iota
+	// StillFails means that some run had the reproducer's failure.
+	StillFails
+	// FailsOtherwise means that its steps gave another failure, which may be the same bug in other words.
+	FailsOtherwise
+	// Gone means that all its steps took effect, that none of their runs failed, and that the workload passed on
+	// enough fresh seeds.
+	Gone
+)
+
+// A Retrial is what became of a reproducer.
+type Retrial struct {
+	Verdict Verdict
+	// Text gives the verdict and its grounds, with the reproducer as its subject.
+	Text string
+	// Request and Result are of the run that shows the failure, or else of the reproducer's own.
+	Request wire.Request
+	Result  wire.Result
+	// Exact tells that this is the reproducer's own run.
+	Exact bool
+}
+
+// Fails tells whether the retrial has a failing run to show.
+func (r Retrial) Fails() bool { return r.Verdict == StillFails || r.Verdict == FailsOtherwise }
+
+// Names tells whether a failure is the one that a reproducer is of. It goes by kind and name, not by id,
+// so that renaming a function does not pass for a fix. A reproducer that names none is of any.
+func Names(r *corpus.Reproducer, f wire.Failure) bool {
+	return r.Kind == "" || f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name)
+}
+
+// NamedIn returns the run's failure that has the reproducer's id, or else the first that it names.
+func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (wire.Failure, bool) {
+	if f, ok := code.Find(r.Test, r.ID, result); ok {
+		return f, true
+	}
+	all := slices.Concat(result.Failures, result.Later)
+	if i := slices.IndexFunc(all, func(f wire.Failure) bool { return Names(r, f) }); i >= 0 {
+		return all[i], true
+	}
+	return wire.Failure{}, false
+}
+
+// A Retry finds out whether a reproducer's bug is still there. A change to the code shifts the noise, moves lines
+// and rewords messages, so one passing run proves nothing.
+type Retry struct {
+	Pool       *runner.Pool
+	Reproducer *corpus.Reproducer
+	Settings   wire.Settings
+	// Known, if not nil, tells a failure that a known line excuses.
+	Known func(wire.Failure) bool
+	// StepsOnly leaves out the seeds of the whole workload, without which no bug is gone.
+	StepsOnly bool
+	// Progress, if not nil, is told how many of those seeds have passed.
+	Progress func(passed, needed int)
+}
+
+// Run retries the reproducer.
+func (r Retry) Run(ctx context.Context) (Retrial, error) {
+	own := r.Reproducer.Request()
+	own.Settings, own.Audit = r.Settings, true
+	steps := evidence{Retry: r}
+	if err := steps.gather(ctx, own); err != nil {
+		return Retrial{}, err
+	}
+	trial := Retrial{Request: own, Result: steps.first, Exact: true}
+	switch {
+	case steps.failed > 0:
+		return steps.same.with(StillFails, "still fails", true), nil
+	case trial.Result.Skipped:
+		trial.Text = "is inconclusive: the test skipped itself"
+		return trial, nil
+	}
+	tries, err := steps.retry(ctx, own)
+	switch {
+	case err != nil:
+		return trial, err
+	case steps.failed > 0:
+		return steps.same.with(StillFails, fmt.Sprintf("still fails in %v runs of its steps, though not in its own", steps.rate()), false), nil
+	case steps.other != nil:
+		return steps.other.with(FailsOtherwise, "now fails in another way, which may be the same bug", steps.otherIsFirst), nil
+	}
+	passed := fmt.Sprintf("fails in %v", steps.rate())
+	doubt := steps.doubt(tries)
+	if doubt == "" && !r.Reproducer.Fixed {
+		seeds := evidence{Retry: r}
+		if doubt, err = seeds.sweep(ctx); err != nil {
+			return trial, err
+		}
+		if seeds.failed > 0 {
+			text := fmt.Sprintf("%s, but the bug is still there: seed %d has it", passed, seeds.same.Request.Recipe[0].Seed)
+			return seeds.same.with(StillFails, text, false), nil
+		}
+		if doubt == "" {
+			passed += fmt.Sprintf(", and the whole test passed on %d fresh seeds", seeds.passed)
+		}
+	}
+	if doubt != "" {
+		trial.Text = fmt.Sprintf("is inconclusive: it %s, but %s", passed, doubt)
+		return trial, nil
+	}
+	trial.Verdict, trial.Text = Gone, passed+": the bug is gone"
+	if r.Reproducer.Fixed {
+		trial.Text = passed + ", and is marked as fixed"
+	}
+	if r.Reproducer.Rate.Runs > 0 {
+		trial.Text += fmt.Sprintf(" (it failed in %v when recorded)", r.Reproducer.Rate)
+	}
+	return trial, nil
+}
+
+func (r *Retrial) with(verdict Verdict, text string, exact bool) Retrial {
+	return Retrial{Verdict: verdict, Text: text, Request: r.Request, Result: r.Result, Exact: exact}
+}
+
+// runsToMeet returns how many runs it takes to meet a failure of that rate.
+func runsToMeet(rate corpus.Rate) float64 {
+	return math.Ceil(math.Log(missOdds) / math.Log1p(-float64(max(1, rate.Failed))/float64(2*rate.Runs)))
+}
+
+// An evidence adds up some runs.
+type evidence struct {
+	Retry
+	// Of the runs, failed had the reproducer's failure, and costly ran into a bound.
+	runs, passed, failed, costly int
+	first                        wire.Result
+	// same is the first run with the reproducer's failure, and other the first with one that nobody expects.
+	same, other  *Retrial
+	otherIsFirst bool
+	// unused holds the parts of the script that took effect in none of the passing runs.
+	unused []string
+}
+
+func (e *evidence) rate() corpus.Rate { return corpus.Rate{Failed: e.failed, Runs: e.runs} }
+
+func (e *evidence) gather(ctx context.Context, requests ...wire.Request) error {
+	results, err := e.Pool.RunAll(ctx, requests)
+	for i := 0; i < len(results) && err == nil; i++ {
+		if results[i].Error != "" {
+			return errors.New(results[i].Error)
+		}
+		e.add(requests[i], results[i])
+	}
+	return err
+}
+
+func (e *evidence) add(request wire.Request, result wire.Result) {
+	if e.runs == 0 {
+		e.first = result
+	}
+	e.runs++
+	request.Audit = false
+	if slices.ContainsFunc(result.Failures, cause.Costly) {
+		e.costly++
+	}
+	failures := result.Unexcused(func(f wire.Failure) bool { return e.excused(f, result) })
+	switch {
+	case slices.ContainsFunc(slices.Concat(result.Failures, result.Later), func(f wire.Failure) bool { return Names(e.Reproducer, f) }):
+		e.failed++
+		if e.same == nil {
+			e.same = &Retrial{Request: request, Result: result}
+		}
+	case slices.ContainsFunc(failures, func(f wire.Failure) bool { return !e.excused(f, result) }):
+		if e.other == nil {
+			e.other, e.otherIsFirst = &Retrial{Request: request, Result: result}, e.runs == 1
+		}
+	case len(result.Failures) == 0 && !result.Skipped:
+		if e.passed == 0 {
+			e.unused = slices.Clone(result.Unused)
+		}
+		e.passed++
+		e.unused = slices.DeleteFunc(e.unused, func(text string) bool { return !slices.Contains(result.Unused, text) })
+	}
+}
+
+func (e *evidence) excused(f wire.Failure, in wire.Result) bool {
+	expected := slices.ContainsFunc(in.Workloads, func(w wire.Workload) bool { return cause.Expected(f, w.Expect) })
+	return expected || e.Known != nil && e.Known(f)
+}
+
+// chunk returns how many runs to make at once, of those that are left.
+func (e *evidence) chunk(left int) int {
+	if e.costly > 0 || cause.Costly(wire.Failure{Kind: e.Reproducer.Kind}) {
+		return 1
+	}
+	return min(left, retryChunk)
+}
+
+// retry runs each reading of the steps under their own noise, and then under fresh noise. It returns how many runs
+// that should be in all.
+func (e *evidence) retry(ctx context.Context, own wire.Request) (tries int, _ error) {
+	readings, err := readingsOf(ctx, e.Pool, own)
+	if err == nil {
+		err = e.gather(ctx, readings[1:]...)
+	}
+	each := float64(unratedRetries)
+	if rate := e.Reproducer.Rate; rate.Failed > 0 {
+		each = max(minRetries, runsToMeet(rate))
+	}
+	tries = len(readings) + int(min(each*float64(len(readings)), maxRetries))
+	for err == nil && e.runs < tries && e.costly < maxHangs {
+		requests := make([]wire.Request, e.chunk(tries-e.runs))
+		for i := range requests {
+			n := e.runs - len(readings) + i
+			requests[i] = readings[n%len(readings)].Under(FreshSeeds + uint64(n/len(readings)))
+		}
+		err = e.gather(ctx, requests...)
+	}
+	return tries, err
+}
+
+// doubt says why the runs of the steps do not show a fix, or returns "".
+func (e *evidence) doubt(tries int) string {
+	switch r := e.Reproducer; {
+	case e.passed < tries:
+		return fmt.Sprintf("%d of those runs skipped or had a known failure", e.runs-e.passed)
+	case len(e.unused) > 0:
+		return "part of it was never used: " + e.unused[0]
+	case r.Fixed:
+	case r.Found.Runs == 0 && r.Rate.Runs == 0:
+		return "how often the failure used to occur is not known" + markFixed
+	case e.StepsOnly:
+		return "the whole test was not swept for it"
+	}
+	return ""
+}
+
+const markFixed = `; if you are sure of the fix, add the line "fixed" to the file`
+
+// SeedsLeft describes the progress of a reproducer's fresh seeds.
+func SeedsLeft(passed, needed int) string {
+	return fmt.Sprintf(`its steps pass; %d of %d fresh seeds have too (the line "fixed" in the file leaves those out)`, passed, needed)
+}
+
+// sweep runs the whole test on fresh seeds, and says why they do not show a fix, or returns "".
+func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
+	found := e.Reproducer.Found
+	if found.Runs < minSeeds && found.Failed < minFound { // a few seeds may have been picked by hand
+		found = rarestByDefault
+	}
+	needed := max(minSeeds, runsToMeet(found))
+	if needed > maxSeeds {
+		return fmt.Sprintf("its sweep met it in only %v runs, so it would take %.0f seeds to tell", found, needed) + markFixed, nil
+	}
+	// Runs that skip or end in a known failure say nothing, so there may be as many again.
+	for e.passed < int(needed) && e.runs < 2*int(needed) && e.same == nil && e.other == nil && err == nil {
+		if e.Progress != nil {
+			e.Progress(e.passed, int(needed))
+		}
+		requests := make([]wire.Request, e.chunk(int(needed)-e.passed))
+		for i := range requests {
+			requests[i] = wire.Request{Test: e.Reproducer.Test, Settings: e.Settings}.Under(FreshSeeds + uint64(e.runs+i))
+		}
+		err = e.gather(ctx, requests...)
+	}
+	switch {
+	case e.other != nil:
+		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", e.other.Request.Recipe[0].Seed), err
+	case e.passed < int(needed):
+		return fmt.Sprintf("only %d of %d fresh seeds of the whole test passed", e.passed, e.runs), err
+	}
+	return "", err
+}

@@ -1,0 +1,101 @@
+package cause
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause/site"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+const (
+	ownModule        = "github.com/seedsweep/seedsweep"
+	antithesisModule = "github.com/antithesishq/antithesis-sdk-go"
+)
+
+// Code says which frames of a test binary are the user's.
+type Code struct {
+	// Package is the import path of the package under test.
+	Package string
+	// Modules lists the binary's modules. One whose path has no dot would otherwise pass for the
+	// standard library.
+	Modules []string
+	// Sites finds the statements that frames point to. Without it, every id is the coarse one.
+	Sites *site.Index
+}
+
+// moduleVersion is what -trimpath puts after the path of a module that is a dependency.
+var moduleVersion = regexp.MustCompile(`@[^/]*`)
+
+func dirOf(f wire.Frame) string {
+	dir := path.Dir(f.File)
+	if strings.Contains(dir, "@") {
+		dir = moduleVersion.ReplaceAllString(dir, "")
+	}
+	return dir
+}
+
+func within(dir, root string) bool { return dir == root || strings.HasPrefix(dir, root+"/") }
+
+func inTestFile(f wire.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
+
+func inDependency(f wire.Frame) bool { return moduleVersion.MatchString(f.File) }
+
+// isSeedsweep tells whether the frame is the engine's, or sim's or explorer's, or of the SDK that stands in for sim.
+func isSeedsweep(f wire.Frame) bool {
+	dir := dirOf(f)
+	return strings.HasPrefix(f.Function, "seedsweep/") || within(dir, antithesisModule) ||
+		!inTestFile(f) && (within(dir, ownModule+"/sim") || within(dir, ownModule+"/explorer") || within(dir, ownModule+"/internal"))
+}
+
+// isUsers tells whether the frame is in the package under test or in a module other than seedsweep's.
+// It goes by the file: an inlined closure bears the name of its caller's package.
+func (c Code) isUsers(f wire.Frame) bool {
+	dir := dirOf(f)
+	switch {
+	case isSeedsweep(f) || dir == ".": // "." has the generated main and compiler wrappers
+		return false
+	case inTestFile(f) || dir == c.Package:
+		return true
+	}
+	first, _, _ := strings.Cut(dir, "/")
+	return strings.Contains(first, ".") || slices.ContainsFunc(c.Modules, func(m string) bool { return within(dir, m) })
+}
+
+// Trim returns the frames that matter to a reader: from the call that the user's code made
+// to the outermost of the user's frames, without the runtime's and seedsweep's. A stack with none
+// of the user's frames keeps the standard library's.
+func (c Code) Trim(frames []wire.Frame) []wire.Frame {
+	if inner := slices.IndexFunc(frames, c.isUsers); inner >= 0 {
+		outer := len(frames) - 1
+		for !c.isUsers(frames[outer]) {
+			outer--
+		}
+		if inner > 0 && dirOf(frames[inner-1]) != "testing" {
+			inner--
+		}
+		frames = frames[inner : outer+1]
+	}
+	return slices.DeleteFunc(slices.Clone(frames), func(f wire.Frame) bool {
+		dir := dirOf(f)
+		return !c.isUsers(f) && (isSeedsweep(f) || dir == "runtime" || dir == "." || within(dir, "internal"))
+	})
+}
+
+// Focus returns the failure with its stacks trimmed. Goroutines that have none of the user's frames
+// are left out, unless no other would remain.
+func (c Code) Focus(f wire.Failure) wire.Failure {
+	stacks := slices.DeleteFunc(slices.Clone(f.Stacks), func(s wire.Stack) bool {
+		return !slices.ContainsFunc(s.Frames, c.isUsers)
+	})
+	if len(stacks) == 0 {
+		stacks = slices.Clone(f.Stacks)
+	}
+	for i := range stacks {
+		stacks[i].Frames = c.Trim(stacks[i].Frames)
+	}
+	f.Stacks = stacks
+	return f
+}

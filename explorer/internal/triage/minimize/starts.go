@@ -1,0 +1,50 @@
+package minimize
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A startLog holds when Chaos and Repeat began in each failing run, so that the best needs no further run to tell.
+type startLog map[[sha256.Size]byte][]wire.Start
+
+// rememberStarts makes p.Run fill a log.
+func (p *Problem) rememberStarts() startLog {
+	log, run, fails := startLog{}, p.Run, p.fails
+	p.Run = func(ctx context.Context, requests []wire.Request) ([]wire.Result, error) {
+		results, err := run(ctx, requests)
+		for i, result := range results {
+			if fails(result) {
+				log[keyOf(requests[i])] = result.Starts
+			}
+		}
+		return results, err
+	}
+	return log
+}
+
+// keyOf only counts the exceptions, whose notes are written after their last run.
+func keyOf(r wire.Request) [sha256.Size]byte {
+	same := wire.Request{Script: r.Script, Recipe: r.Recipe, Plain: r.Plain, Runs: len(r.Exceptions)}
+	return sha256.Sum256(same.Append(nil))
+}
+
+// of returns the starts of a request's run that its steps count from.
+func (l startLog) of(r wire.Request) []wire.Start {
+	needed := map[string]bool{}
+	for _, step := range r.Script {
+		if step.Kind == wire.Action || step.Kind == wire.Wait {
+			needed[wire.RepeatCall(step.Lane)] = true
+		}
+	}
+	starts := l[keyOf(r)]
+	if slices.ContainsFunc(r.Script, func(step wire.Step) bool { return step.Kind == wire.Fault }) {
+		for n := range starts {
+			needed[wire.ChaosCall(n+1)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(starts), func(s wire.Start) bool { return !needed[s.Call] })
+}

@@ -1,0 +1,78 @@
+//go:build linux && (amd64 || arm64)
+
+package engine
+
+import (
+	"github.com/seedsweep/seedsweep/internal/engine/bridge"
+	"github.com/seedsweep/seedsweep/internal/engine/draw"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+type goalState struct {
+	goals map[goalKey]*goal
+	// bootGoals is the news from package initialisation, which every run inherits.
+	bootGoals []wire.Goal
+}
+
+type goalKey struct {
+	kind wire.GoalKind
+	name string
+	// keys is the hash of a Mark's keys.
+	keys int64
+}
+
+type goal struct {
+	hit  bool
+	best int64
+}
+
+func (a *api) Goal(kind bridge.Goal, name string, hit bool, value int64, keys string) {
+	e, t := (*Engine)(a), a.current
+	if t.Dead {
+		return
+	}
+	t.Quiet++
+	defer a.Unmute()
+	key := goalKey{kind: wire.GoalKind(kind), name: name}
+	if key.kind == wire.Mark {
+		value = int64(draw.Key(0, keys))
+		key.keys = value
+	}
+	g, known := e.goals[key]
+	if !known {
+		if e.goals == nil {
+			e.goals = map[goalKey]*goal{}
+		}
+		g = &goal{}
+		e.goals[key] = g
+	}
+	if known && !(hit && (!g.hit || value > g.best)) {
+		return
+	}
+	g.hit, g.best = hit, value
+	if news := (wire.Goal{Kind: key.kind, Name: name, Hit: hit, Value: value}); e.booted {
+		news.Draws = e.draws.Count()
+		e.log.Goal(news)
+	} else {
+		e.bootGoals = append(e.bootGoals, news)
+	}
+}
+
+// inheritGoals starts a run with the boot's goals, and for Mode Profile, with the sweep's coverage.
+func (e *Engine) inheritGoals() {
+	for _, news := range e.bootGoals {
+		e.log.Goal(news)
+	}
+	for _, c := range e.request.Blocks {
+		e.runtime.Blocks()[c.Index] = c.Value
+	}
+}
+
+// Profiling tells package testing to write a cover profile instead of running a test.
+func Profiling() bool { return running.request.Mode == wire.Profile }
+
+// Profiled ends a run with the text of its cover profile.
+func Profiled(text string) {
+	running.log.Profile(text)
+	running.finish()
+}

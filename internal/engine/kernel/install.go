@@ -1,0 +1,146 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/seedsweep/seedsweep/internal/engine/clock"
+	"github.com/seedsweep/seedsweep/internal/engine/disk"
+	"github.com/seedsweep/seedsweep/internal/engine/trace"
+)
+
+// installed is the time of every file that a machine starts with.
+const installed = clock.Epoch - 24*3600*second
+
+// disk returns the machine's files, which are made when first needed.
+func (m *Machine) disk() *disk.Disk {
+	if m.files == nil {
+		m.files = disk.New()
+		m.files.Safe = true
+		m.install()
+		m.files.Safe = m.index == 0
+	}
+	return m.files
+}
+
+// Wipe empties the disk of a machine that is down.
+func (m *Machine) Wipe() {
+	m.files, m.unixNames, m.device.corrupt = nil, nil, nil
+}
+
+// LoseUnsynced is what a power loss does to the machine's disk.
+func (m *Machine) LoseUnsynced(plan disk.Plan) []disk.Loss {
+	if m.files == nil {
+		return nil
+	}
+	losses := m.files.Crash(plan)
+	for _, loss := range losses {
+		m.kernel.trace.Event("unsynced_lost", m.Name, trace.Text("kind", loss.Kind), trace.Text("file", loss.Path),
+			trace.Int("from", loss.Start), trace.Int("to", loss.End), trace.Text("what", loss.Note))
+	}
+	return losses
+}
+
+// HasPath tells whether an absolute path without links names something on the machine's disk.
+func (m *Machine) HasPath(path string) bool {
+	if m.files == nil {
+		return false
+	}
+	n := m.files.Root
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" && n != nil {
+			n = n.Lookup(name)
+		}
+	}
+	return n != nil
+}
+
+// system tells whether a file is one that the machine started with, which disk faults leave alone.
+func (m *Machine) system(n *disk.Inode) bool { return !n.IsDir() && n.Modified == installed }
+
+func (m *Machine) install() {
+	root := m.files.Root
+	root.Accessed, root.Modified, root.Changed = installed, installed, installed
+	for _, path := range [...]string{"tmp", "var/tmp", "run", "home/sim"} {
+		m.place(root, path, disk.Directory|0o777)
+	}
+	lazily := func(name string, fill func(dir *disk.Inode)) {
+		dir := m.place(root, name, disk.Directory|0o755)
+		dir.Load = func() { fill(dir) }
+	}
+	texts := func(dir *disk.Inode, pairs ...string) {
+		for pair := range slices.Chunk(pairs, 2) {
+			m.place(dir, pair[0], disk.Regular|0o644).WriteAt([]byte(pair[1]+"\n"), 0)
+		}
+	}
+	lazily("dev", func(dir *disk.Inode) {
+		for _, name := range [...]string{"null", "zero", "full", "random", "urandom", "stdin", "stdout", "stderr"} {
+			m.place(dir, name, disk.Device|0o666).Target = name
+		}
+		m.place(dir, "shm", disk.Directory|0o777)
+	})
+	lazily("etc", func(dir *disk.Inode) {
+		texts(dir, "hostname", m.Host(), "hosts", "127.0.0.1 localhost\n::1 localhost", "resolv.conf", "nameserver 127.0.0.1",
+			"nsswitch.conf", "hosts: files", "passwd", "root:x:0:0::/root:/bin/sh\nsim:x:1000:1000::/home/sim:/bin/sh", "group", "root:x:0:\nsim:x:1000:")
+	})
+	lazily("proc", func(dir *disk.Inode) {
+		texts(dir, "sys/net/core/somaxconn", decimal(maxBacklog), "sys/kernel/hostname", m.Host(), "sys/vm/overcommit_memory", "0",
+			"meminfo", "MemTotal:       16777216 kB\nMemFree:         8388608 kB\nMemAvailable:    8388608 kB",
+			"cpuinfo", "processor\t: 0\n\nprocessor\t: 1\n\nprocessor\t: 2\n\nprocessor\t: 3\n",
+			"loadavg", "0.00 0.00 0.00 1/1 1", "self/cgroup", "0::/", "self/mountinfo", "1 0 0:1 / / rw - ext4 /dev/sim rw")
+		m.place(dir, "self/fd", disk.Directory|0o555)
+		m.place(dir, "self/exe", disk.Symlink|0o777).Target = "/usr/bin/test"
+	})
+	boot := m.kernel.boot
+	m.mirror(m.place(root, strings.TrimPrefix(boot.Mount, "/"), disk.Directory|0o755), boot.Root)
+	lazily(ModulesDir[1:], m.mirrorModules)
+}
+
+// place makes an inode, and the directories above it.
+func (m *Machine) place(dir *disk.Inode, path string, mode uint32) *disk.Inode {
+	if parent, name, found := strings.Cut(path, "/"); found {
+		if dir.Lookup(parent) == nil {
+			m.place(dir, parent, disk.Directory|0o755)
+		}
+		return m.place(dir.Lookup(parent), name, mode)
+	}
+	n := m.files.NewInode(mode)
+	n.Accessed, n.Modified, n.Changed = installed, installed, installed
+	dir.Link(path, n)
+	return n
+}
+
+// A characterDevice is one of those in /dev, by name.
+type characterDevice string
+
+func deviceNamed(name string) file {
+	if strings.HasPrefix(name, "std") {
+		return &console{}
+	}
+	return characterDevice(name)
+}
+
+func (characterDevice) stat(st *syscall.Stat_t) { st.Mode = disk.Device | 0o666 }
+func (characterDevice) close()                  {}
+
+func (c characterDevice) read(t *Thread, p []byte) (int, syscall.Errno) {
+	switch c {
+	case "null":
+		return 0, 0
+	case "random", "urandom":
+		t.Random.Fill(p)
+	default:
+		clear(p)
+	}
+	return len(p), 0
+}
+
+func (c characterDevice) write(_ *Thread, p []byte) (int, syscall.Errno) {
+	if c == "full" {
+		return 0, syscall.ENOSPC
+	}
+	return len(p), 0
+}

@@ -1,0 +1,148 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"bytes"
+	"slices"
+	"syscall"
+
+	"github.com/seedsweep/seedsweep/internal/engine/disk"
+)
+
+// A mapping is anonymous memory of the host. If it shows a file, the two are brought into step whenever
+// a call could tell them apart. Protections are not enforced, and memory past the file's end is zeros.
+type mapping struct {
+	address uintptr
+	memory  []byte
+	// inode is nil unless the mapping is shared with a file, which it shows from offset on.
+	inode     *disk.Inode
+	offset    int64
+	writable  bool
+	anonymous bool
+}
+
+// firstMapping is the address that the host is asked for, so that addresses repeat from run to run.
+const firstMapping = 0x60_0000_0000
+
+func (k *Kernel) mmap(t *Thread, a *args) (int, syscall.Errno) {
+	length, flags, offset := (a[1]+disk.PageSize-1)&^(disk.PageSize-1), a[3], int64(a[5])
+	added := &mapping{offset: offset, writable: a[2]&syscall.PROT_WRITE != 0, anonymous: flags&syscall.MAP_ANON != 0}
+	shared, m := flags&syscall.MAP_SHARED != 0, t.Process.Machine
+	switch {
+	case length == 0 || offset < 0 || offset%disk.PageSize != 0 || flags&(syscall.MAP_SHARED|syscall.MAP_PRIVATE) == 0:
+		return 0, syscall.EINVAL
+	case flags&syscall.MAP_FIXED != 0 || a[2]&syscall.PROT_EXEC != 0:
+		return 0, k.refuse("mmap (fixed or executable)", syscall.ENOSYS)
+	case !added.anonymous:
+		f, err := k.diskFile(t, a[4], syscall.ENODEV)
+		if err != 0 {
+			return 0, err
+		}
+		if access := f.open.flags & syscall.O_ACCMODE; access == syscall.O_WRONLY || shared && added.writable && access != syscall.O_RDWR {
+			return 0, syscall.EACCES
+		}
+		if m, added.inode = f.machine, f.inode; f.inode.IsDir() {
+			return 0, syscall.ENODEV
+		}
+	}
+	address, errno := k.host(syscall.SYS_MMAP, firstMapping+k.mapped, length, syscall.PROT_READ|syscall.PROT_WRITE,
+		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE, ^uintptr(0), 0)
+	if errno != 0 {
+		return 0, syscall.ENOMEM
+	}
+	k.mapped += length + 1<<20
+	added.address, added.memory = address, bytesAt(address, length)
+	if n := added.inode; n != nil {
+		m.collectMapped(n, 0, maxFileSize)
+		m.device.noteRead(t, n)
+		added.eachPage(0, n.Size, func(memory []byte, at int64) {
+			if n.HasData(at) {
+				n.ReadAt(memory, at)
+			}
+		})
+		if !shared {
+			added.inode = nil
+		}
+	}
+	m.mappings = append(m.mappings, added)
+	return int(address), 0
+}
+
+// eachPage visits the mapped parts of the file between two offsets, a page at a time.
+func (mp *mapping) eachPage(from, to int64, visit func(memory []byte, at int64)) {
+	from, to = max(from, mp.offset), min(to, mp.offset+int64(len(mp.memory)))
+	for from < to {
+		end := min(to, from+disk.PageSize-from%disk.PageSize)
+		visit(mp.memory[from-mp.offset:end-mp.offset], from)
+		from = end
+	}
+}
+
+// collectMapped turns what has been stored through mappings into writes: to one file, or to all if n is nil.
+func (m *Machine) collectMapped(n *disk.Inode, from, to int64) {
+	for _, mp := range m.mappings {
+		if !mp.writable || mp.inode == nil || n != nil && mp.inode != n {
+			continue
+		}
+		var page [disk.PageSize]byte
+		mp.eachPage(from, min(to, mp.inode.Size), func(memory []byte, at int64) {
+			if mp.inode.ReadAt(page[:len(memory)], at); !bytes.Equal(memory, page[:len(memory)]) {
+				mp.inode.WriteAt(memory, at)
+				m.touch(mp.inode)
+				m.refreshMapped(mp.inode, at, at+int64(len(memory)))
+			}
+		})
+	}
+}
+
+// refreshMapped shows a change to a file in its mappings.
+func (m *Machine) refreshMapped(n *disk.Inode, from, to int64) {
+	for _, mp := range m.mappings {
+		if mp.inode == n {
+			mp.eachPage(from, to, func(memory []byte, at int64) { clear(memory[n.ReadAt(memory, at):]) })
+		}
+	}
+}
+
+// dropMappings is for a process that has died. Its memory stays readable, for whoever still points there.
+func (m *Machine) dropMappings() {
+	m.collectMapped(nil, 0, maxFileSize)
+	m.mappings = nil
+}
+
+func (k *Kernel) mappingCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
+	if a[0]%disk.PageSize != 0 && number != syscall.SYS_MLOCK && number != syscall.SYS_MUNLOCK {
+		return 0, syscall.EINVAL
+	}
+	// The workload may hold a node's mapping.
+	for _, m := range k.machines {
+		if i := slices.IndexFunc(m.mappings, func(mp *mapping) bool { return a[0]-mp.address < uintptr(len(mp.memory)) }); i >= 0 {
+			return m.mappingCall(t, number, a, i)
+		}
+	}
+	return 0, syscall.ENOMEM * syscall.Errno(intOf(number == syscall.SYS_MSYNC))
+}
+
+func (m *Machine) mappingCall(t *Thread, number uintptr, a *args, i int) (int, syscall.Errno) {
+	mp := m.mappings[i]
+	switch {
+	case number == syscall.SYS_MUNMAP:
+		if a[0] != mp.address || a[1]+disk.PageSize <= uintptr(len(mp.memory)) {
+			return 0, m.kernel.refuse("munmap (part of a mapping)", syscall.ENOSYS)
+		}
+		if mp.inode != nil {
+			m.collectMapped(mp.inode, 0, maxFileSize)
+		}
+		m.mappings = slices.Delete(m.mappings, i, i+1)
+		m.kernel.host(syscall.SYS_MUNMAP, mp.address, uintptr(len(mp.memory)), 0, 0, 0, 0)
+	case number == syscall.SYS_MSYNC && a[2]&syscall.MS_SYNC != 0 && mp.inode != nil:
+		return m.device.sync(t, mp.inode, 0)
+	case number == syscall.SYS_MPROTECT:
+		mp.writable = mp.writable || a[2]&syscall.PROT_WRITE != 0
+	case number == syscall.SYS_MADVISE && a[2] == syscall.MADV_DONTNEED && mp.anonymous:
+		rest := mp.memory[a[0]-mp.address:]
+		clear(rest[:min(a[1], uintptr(len(rest)))])
+	}
+	return 0, 0
+}

@@ -1,0 +1,178 @@
+//go:build linux && (amd64 || arm64)
+
+package kernel
+
+import (
+	"slices"
+	"syscall"
+
+	"github.com/seedsweep/seedsweep/internal/engine/clock"
+	"github.com/seedsweep/seedsweep/internal/engine/rt"
+)
+
+// A waitable is a file whose readers and writers may have to wait.
+type waitable interface {
+	file
+	// readable and writable tell whether the operation would do anything but return EAGAIN.
+	readable() bool
+	writable() bool
+	queue() *waitQueue
+}
+
+// A waitQueue holds whoever waits for a file to change.
+type waitQueue struct {
+	pollers []*poller
+	// sleepers are in blocking calls, which are made again after each change.
+	sleepers []*Thread
+}
+
+func (q *waitQueue) queue() *waitQueue { return q }
+
+func (q *waitQueue) sleep(t *Thread) { q.sleepers = append(q.sleepers, t) }
+
+// changed wakes those who can now go on.
+func (q *waitQueue) changed() {
+	for _, p := range q.pollers {
+		if p.reading.waiter != nil && p.file.readable() {
+			p.reading.wake(pollReady)
+		}
+		if p.writing.waiter != nil && p.file.writable() {
+			p.writing.wake(pollReady)
+		}
+	}
+	for _, t := range q.sleepers {
+		if t.waiting {
+			t.waiting, t.Call.Errno = false, rt.Restart
+			t.Waker.Wake()
+		}
+	}
+	q.sleepers = nil
+}
+
+// The results of waiting, as package internal/poll numbers them.
+const (
+	pollReady = iota
+	pollClosing
+	pollTimeout
+)
+
+// A poller stands in for the runtime's record of one descriptor.
+type poller struct {
+	file             waitable
+	closing          bool
+	reading, writing pollSide
+}
+
+// A pollSide is the reading or writing half of a poller. Package internal/poll lets one goroutine at
+// a time wait on it.
+type pollSide struct {
+	timeline *clock.Timeline
+	waiter   *Thread
+	// deadline is in true time. Its event is scheduled only while someone waits, so that a deadline
+	// that nobody can notice does not count as pending.
+	deadline int64
+	expiry   clock.Event
+}
+
+func (s *pollSide) Fire() { s.wake(pollTimeout) }
+
+func (s *pollSide) wake(result int) {
+	if t := s.waiter; t != nil {
+		s.waiter = nil
+		s.timeline.Cancel(&s.expiry)
+		t.finish(result, 0)
+	}
+}
+
+func (s *pollSide) setDeadline(deadline int64) {
+	if s.deadline = deadline; deadline <= s.timeline.Now {
+		s.wake(pollTimeout)
+	} else if s.waiter != nil {
+		s.timeline.Schedule(&s.expiry, deadline)
+	}
+}
+
+func (p *poller) unblock() {
+	p.closing = true
+	p.reading.wake(pollClosing)
+	p.writing.wake(pollClosing)
+}
+
+func (p *poller) close() {
+	p.unblock()
+	q := p.file.queue()
+	q.pollers = slices.DeleteFunc(q.pollers, func(other *poller) bool { return other == p })
+}
+
+// poll serves the calls that stand in for the runtime's poller. Their arguments are a descriptor,
+// a mode ('r', 'w' or their sum) and, for a deadline, nanoseconds from now.
+func (k *Kernel) poll(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
+	if t.CutOff {
+		return pollClosing, 0
+	}
+	d := k.lookup(t, a[0])
+	if number == rt.PollOpen {
+		return 0, k.pollOpen(d)
+	}
+	if d == nil || d.poller == nil {
+		return pollClosing, 0
+	}
+	p := d.poller
+	switch number {
+	case rt.PollClose:
+		p.close()
+		d.poller = nil
+	case rt.PollUnblock:
+		p.unblock()
+	case rt.PollDeadline:
+		deadline := int64(clock.Never)
+		if a[2] != 0 {
+			deadline = t.Process.Machine.Clock.After(k.timeline.Now, int64(a[2]))
+		}
+		if a[1] != 'w' {
+			p.reading.setDeadline(deadline)
+		}
+		if a[1] != 'r' {
+			p.writing.setDeadline(deadline)
+		}
+	default:
+		return p.wait(t, a[1] == 'r', number == rt.PollWait)
+	}
+	return pollReady, 0
+}
+
+func (k *Kernel) pollOpen(d *descriptor) syscall.Errno {
+	switch {
+	case d == nil:
+		return syscall.EBADF
+	case d.waitable == nil: // as epoll_ctl(2) answers for a regular file
+		return syscall.EPERM
+	}
+	p := &poller{file: d.waitable}
+	for _, s := range [...]*pollSide{&p.reading, &p.writing} {
+		*s = pollSide{timeline: k.timeline, deadline: clock.Never, expiry: clock.Event{Handler: s}}
+	}
+	d.poller = p
+	q := d.waitable.queue()
+	q.pollers = append(q.pollers, p)
+	return 0
+}
+
+// wait reports a closed descriptor or a passed deadline, and then, if asked to, waits until the file is ready.
+func (p *poller) wait(t *Thread, reading, block bool) (int, syscall.Errno) {
+	s := &p.writing
+	if reading {
+		s = &p.reading
+	}
+	switch {
+	case p.closing:
+		return pollClosing, 0
+	case s.deadline <= s.timeline.Now:
+		return pollTimeout, 0
+	case !block, reading && p.file.readable(), !reading && p.file.writable():
+		return pollReady, 0
+	}
+	s.waiter = t
+	s.timeline.Schedule(&s.expiry, s.deadline)
+	return 0, blocked
+}
