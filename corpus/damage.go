@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // manualKeyword stands for the calls of Node.Crash outside any action, so that their damage has a line to follow.
@@ -14,10 +14,10 @@ const manualKeyword = "manual"
 
 // damage reads NODE KIND PATH NAME=VALUE..., which belongs to the step above.
 func (p *parser) damage(l *line) (err error) {
-	if len(p.Script) == 0 {
+	if len(p.Steps) == 0 {
 		return errors.New("damage goes below the crash or action that does it")
 	}
-	d := wire.Damage{Back: 1}
+	d := model.Damage{Back: 1}
 	for _, field := range []struct {
 		what string
 		to   *string
@@ -52,12 +52,12 @@ func (p *parser) damage(l *line) (err error) {
 			return fmt.Errorf("%s is not one of back, from, to, earlier", clip(name))
 		}
 	}
-	step := &p.Script[len(p.Script)-1]
+	step := &p.Steps[len(p.Steps)-1]
 	step.Damage = append(step.Damage, d)
 	return nil
 }
 
-func formatDamage(d wire.Damage) string {
+func formatDamage(d model.Damage) string {
 	words := []string{"damage", quote(d.Node), quote(d.Kind), quote(d.Path)}
 	for _, v := range []struct {
 		name           string

@@ -5,22 +5,22 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const damageHeader = "seedsweep reproducer 1\ntest p T\nnoise 0\n"
 
 func TestDamageStaysWithItsStep(t *testing.T) {
-	script := []wire.Step{
+	script := []model.Step{
 		{Name: "damage"},
-		{Kind: wire.Draw, Damage: []wire.Damage{{Node: "a", Earlier: 1, Kind: "forget", Path: "/", Back: 2}}},
-		{Kind: wire.Fault, At: 1e9, Name: "crash", Targets: []string{"a"}, Damage: []wire.Damage{
+		{Kind: model.Draw, Damage: []model.Damage{{Node: "a", Earlier: 1, Kind: "forget", Path: "/", Back: 2}}},
+		{Kind: model.Fault, At: 1e9, Name: "crash", Targets: []string{"a"}, Damage: []model.Damage{
 			{Node: "a", Kind: "cut", Path: "/my #1 log", Back: 1, From: 7},
 			{Node: "a", Kind: "lose", Path: "/f", Back: 3, From: 512, To: 1024},
 		}},
 	}
 	r, err := ParseReproducer(damageHeader + FormatScript(script))
-	if err != nil || !reflect.DeepEqual(withoutLines(r).Script, script) {
+	if err != nil || !reflect.DeepEqual(withoutLines(r).Steps, script) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
@@ -41,9 +41,9 @@ func TestMistakesInDamage(t *testing.T) {
 
 func TestNoiseAndKnownLinesSurvive(t *testing.T) {
 	for _, link := range []string{"https://example.com/bugs?id=1#c2", "see the wiki", `"`} {
-		want := &Reproducer{Package: "p", Test: "T", Noise: wire.Recipe{{}}, Settings: impliedSettings, Known: link, Plain: wire.PlainSchedule | wire.PlainDelays, Exceptions: []wire.Step{
-			{Kind: wire.Delay, Name: "a", Targets: []string{"b"}, For: 5e6, Values: []wire.Value{{Name: "packet", Value: 3}}},
-			{Kind: wire.Switch, Name: "a#2.1", Targets: []string{"for"}, Values: []wire.Value{{Name: "point", Value: 3}, {Name: "stop", Value: 1}}},
+		want := &Reproducer{Package: "p", Test: "T", Noise: model.Recipe{{}}, Settings: impliedSettings, Known: link, Plain: model.PlainSchedule | model.PlainDelays, Exceptions: []model.Step{
+			{Kind: model.Delay, Name: "a", Targets: []string{"b"}, For: 5e6, Values: []model.Value{{Name: "packet", Value: 3}}},
+			{Kind: model.Switch, Name: "a#2.1", Targets: []string{"for"}, Values: []model.Value{{Name: "point", Value: 3}, {Name: "stop", Value: 1}}},
 		}}
 		if got, err := ParseReproducer(want.Format()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v from\n%s", got, err, want.Format())

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
-func formatPlain(plain wire.Plainness) string {
+func formatPlain(plain model.Plainness) string {
 	var words []string
-	if plain&wire.PlainSchedule != 0 {
+	if plain&model.PlainSchedule != 0 {
 		words = append(words, "schedule")
 	}
-	if plain&wire.PlainDelays != 0 {
+	if plain&model.PlainDelays != 0 {
 		words = append(words, "delays")
 	}
 	return strings.Join(words, " ")
@@ -23,9 +23,9 @@ func (p *parser) plain(l *line) error {
 	for first := true; first || len(*l) > 0; first = false {
 		switch {
 		case l.take("schedule"):
-			p.Plain |= wire.PlainSchedule
+			p.Plain |= model.PlainSchedule
 		case l.take("delays"):
-			p.Plain |= wire.PlainDelays
+			p.Plain |= model.PlainDelays
 		default:
 			return errors.New(`"plain" takes "schedule", "delays" or both`)
 		}
@@ -34,8 +34,8 @@ func (p *parser) plain(l *line) error {
 }
 
 // exception reads FROM [TO] [for DURATION] NAME=VALUE... An exception implies that the rest is plain.
-func (p *parser) exception(l *line, kind wire.StepKind) (err error) {
-	step := wire.Step{Kind: wire.Fault} // whose arguments these are like
+func (p *parser) exception(l *line, kind model.StepKind) (err error) {
+	step := model.Step{Kind: model.Fault} // whose arguments these are like
 	if step.Name, err = l.word("a goroutine or node"); err != nil {
 		return err
 	}
@@ -47,22 +47,22 @@ func (p *parser) exception(l *line, kind wire.StepKind) (err error) {
 		names = append(names, v.Name)
 	}
 	switch step.Kind = kind; {
-	case kind == wire.Delay && (len(step.Targets) != 1 || !slices.Equal(names, []string{"packet"})):
+	case kind == model.Delay && (len(step.Targets) != 1 || !slices.Equal(names, []string{"packet"})):
 		return errors.New(`a delay is written as in "delay a b for 20ms packet=3"`)
-	case kind == wire.Delay:
-		p.Plain |= wire.PlainDelays
+	case kind == model.Delay:
+		p.Plain |= model.PlainDelays
 	case len(step.Targets) > 1 || !slices.Equal(names, []string{"point"}) && !slices.Equal(names, []string{"point", "stop"}):
 		return errors.New(`a switch is written as in "switch test.1 point=3" or "switch test.1 test.2 for 1ms point=3 stop=1"`)
 	default:
-		p.Plain |= wire.PlainSchedule
+		p.Plain |= model.PlainSchedule
 	}
 	p.Exceptions = append(p.Exceptions, step)
 	return nil
 }
 
-func formatException(step wire.Step) string {
+func formatException(step model.Step) string {
 	keyword := "switch"
-	if step.Kind == wire.Delay {
+	if step.Kind == model.Delay {
 		keyword = "delay"
 	}
 	return strings.Join(withArguments([]string{keyword, quote(step.Name)}, step), " ")

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Frontier is where the guided search of a test has got to. It holds for one build, so it is a cache:
@@ -39,7 +39,7 @@ type State struct {
 
 // A Way is a run that has reached a state after some draws.
 type Way struct {
-	Recipe wire.Recipe
+	Recipe model.Recipe
 	Draws  uint64
 }
 

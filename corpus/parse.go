@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A SyntaxError is a mistake on one line of a reproducer.
@@ -44,7 +44,7 @@ func ParseReproducer(text string) (*Reproducer, error) {
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		return nil, errors.New("this file is UTF-16; save it as UTF-8")
 	}
-	p := parser{Reproducer: Reproducer{Settings: impliedSettings}, seen: map[string]bool{}}
+	p := parser{Reproducer: Reproducer{Settings: impliedSettings, Scenario: model.Scenario{Scripted: true}}, seen: map[string]bool{}}
 	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		p.lineNumber++
 		if err := p.line(strings.TrimSuffix(text, "\n")); err != nil {
@@ -90,19 +90,19 @@ func (p *parser) line(text string) error {
 		p.started = true
 		err = parseVersion(&l)
 	case l.take("switch"):
-		err = p.exception(&l, wire.Switch)
+		err = p.exception(&l, model.Switch)
 	case l.take("delay"):
-		err = p.exception(&l, wire.Delay)
+		err = p.exception(&l, model.Delay)
 	case l.take("damage"):
 		err = p.damage(&l)
 	case l.take(manualKeyword):
-		p.Script = append(p.Script, wire.Step{Kind: wire.Draw, Line: p.lineNumber})
+		p.Steps = append(p.Steps, model.Step{Kind: model.Draw, Line: p.lineNumber})
 	case l[0].quoted || l[0].text == "draw" || strings.ContainsAny(l[0].text[:1], "0123456789.+-[>"):
 		err = p.step(&l)
 	default:
 		err = p.header(&l)
 	}
-	if err == nil && p.Seeded && len(p.Script) > 0 {
+	if err == nil && !p.Scripted && len(p.Steps) > 0 {
 		return errors.New(`a reproducer has either "steps seeded" or steps of its own`)
 	}
 	return cmp.Or(err, l.end())
@@ -139,7 +139,7 @@ func (p *parser) header(l *line) error {
 		if kind, err = l.word("the kind of failure"); err == nil && len(*l) > 0 {
 			p.Name, err = l.word("the failure's name")
 		}
-		p.Kind = wire.Kind(kind)
+		p.Kind = model.Kind(kind)
 	case "id":
 		p.ID, err = l.word("the id")
 	case "noise":
@@ -167,7 +167,8 @@ func (p *parser) header(l *line) error {
 			err = errors.New("the link is empty")
 		}
 	case "steps":
-		if p.Seeded = l.take("seeded"); !p.Seeded {
+		p.Scripted = false
+		if !l.take("seeded") {
 			err = errors.New(`only "seeded" may follow "steps"`)
 		}
 	case "do", "fault", "wait":
@@ -183,7 +184,7 @@ func (p *parser) addStart(call, text string) error {
 	if n := len(p.Starts); err == nil && n > 0 && at < p.Starts[n-1].At {
 		err = errors.New("the calls go in order of time")
 	}
-	p.Starts = append(p.Starts, wire.Start{Call: call, At: at})
+	p.Starts = append(p.Starts, model.Start{Call: call, At: at})
 	return err
 }
 
@@ -209,7 +210,7 @@ func eachPair(l *line, f func(name, value string) error) error {
 	return nil
 }
 
-func parseNoise(l *line) (wire.Recipe, error) {
+func parseNoise(l *line) (model.Recipe, error) {
 	var words []string
 	for _, t := range *l {
 		words = append(words, t.text)
@@ -237,7 +238,7 @@ func parseRate(l *line) (Rate, error) {
 
 // step reads TIME [LANE] >... KEYWORD NAME ARGUMENTS.
 func (p *parser) step(l *line) (err error) {
-	step := wire.Step{Line: p.lineNumber}
+	step := model.Step{Line: p.lineNumber}
 	timed := !(*l)[0].isMark() && (*l)[0] != token{text: "draw"}
 	if timed {
 		text, _ := l.word("the time")
@@ -259,20 +260,20 @@ func (p *parser) step(l *line) (err error) {
 		return err
 	}
 	switch {
-	case step.Kind == wire.Draw && timed:
+	case step.Kind == model.Draw && timed:
 		return errors.New("a draw has no time")
-	case step.Kind != wire.Draw && !timed:
+	case step.Kind != model.Draw && !timed:
 		return errors.New("a step starts with its time, such as 1.5s")
-	case step.Kind == wire.Draw && len(step.Values) != 1:
+	case step.Kind == model.Draw && len(step.Values) != 1:
 		return errors.New(`a draw has one value, as in "draw size=3"`)
-	case step.Kind == wire.Wait && len(step.Values) > 0:
+	case step.Kind == model.Wait && len(step.Values) > 0:
 		return errors.New("a wait has no values")
 	}
-	p.Script = append(p.Script, step)
+	p.Steps = append(p.Steps, step)
 	return nil
 }
 
-func parsePlace(l *line, step *wire.Step) (err error) {
+func parsePlace(l *line, step *model.Step) (err error) {
 	if l.take("[") {
 		if step.Lane, err = l.word("the lane"); err != nil {
 			return err
@@ -287,14 +288,14 @@ func parsePlace(l *line, step *wire.Step) (err error) {
 	return nil
 }
 
-func parseKind(l *line, step *wire.Step) (err error) {
+func parseKind(l *line, step *model.Step) (err error) {
 	for kind, keyword := range stepKeywords {
 		if !l.take(keyword) {
 			continue
 		}
 		step.Kind = kind
 		switch {
-		case kind != wire.Action && kind != wire.Fault:
+		case kind != model.Action && kind != model.Fault:
 		case l.atPair():
 			err = fmt.Errorf("the name after %q is missing", keyword)
 		default:
@@ -310,7 +311,7 @@ func parseKind(l *line, step *wire.Step) (err error) {
 }
 
 // parseArguments reads values, and a fault's targets and duration, in any order.
-func parseArguments(l *line, step *wire.Step) error {
+func parseArguments(l *line, step *model.Step) error {
 	for hasFor := false; len(*l) > 0; {
 		switch {
 		case l.atPair():
@@ -322,8 +323,8 @@ func parseArguments(l *line, step *wire.Step) error {
 			if err != nil {
 				return fmt.Errorf("the value %s of %s is not a whole number of 64 bits", clip(text), clip(name))
 			}
-			step.Values = append(step.Values, wire.Value{Name: name, Value: value})
-		case step.Kind != wire.Fault:
+			step.Values = append(step.Values, model.Value{Name: name, Value: value})
+		case step.Kind != model.Fault:
 			return fmt.Errorf("found %s in place of name=value; a name with spaces or punctuation needs double quotes", clip((*l)[0].text))
 		case l.take("for"):
 			if hasFor {

@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // MaxRecipeSize is the length in bytes of the longest text that ParseRecipe reads.
 const MaxRecipeSize = 1 << 20
 
 // ParseRecipe reads "0@42,151@9001", "0@42 -> 151@9001" or the bare seed "42".
-func ParseRecipe(text string) (wire.Recipe, error) {
+func ParseRecipe(text string) (model.Recipe, error) {
 	recipe, err := parseRecipe(text)
 	if err != nil {
 		return nil, fmt.Errorf("bad recipe %s: %w", clip(text), err)
@@ -21,12 +21,12 @@ func ParseRecipe(text string) (wire.Recipe, error) {
 	return recipe, nil
 }
 
-func parseRecipe(text string) (wire.Recipe, error) {
+func parseRecipe(text string) (model.Recipe, error) {
 	if len(text) > MaxRecipeSize {
 		return nil, fmt.Errorf("it is longer than %d bytes", MaxRecipeSize)
 	}
 	parts := strings.Split(strings.ReplaceAll(text, "->", ","), ",")
-	recipe := make(wire.Recipe, len(parts))
+	recipe := make(model.Recipe, len(parts))
 	for i, part := range parts {
 		count, seed, ok := strings.Cut(part, "@")
 		if !ok {
@@ -70,7 +70,7 @@ func parseNumber(what, text string) (uint64, error) {
 }
 
 // FormatRecipe returns the form "0@42,151@9001", which needs no quoting in a shell.
-func FormatRecipe(recipe wire.Recipe) string {
+func FormatRecipe(recipe model.Recipe) string {
 	parts := make([]string, len(recipe))
 	for i, segment := range recipe {
 		parts[i] = fmt.Sprintf("%d@%d", segment.Count, segment.Seed)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // maxRecordSize bounds a record's file. Nearly all of a large one is stacks.
@@ -16,11 +16,11 @@ type Record struct {
 	// ID is made of lower-case letters and digits.
 	ID            string
 	Package, Test string
-	Kind          wire.Kind
+	Kind          model.Kind
 	// Name is the assertion's, invariant's or task's.
 	Name    string
 	Message string
-	Stacks  []wire.Stack
+	Stacks  []model.Stack
 	// Expected tells that an explorer.Expect option names the failure.
 	Expected bool
 	// Count is how many runs failed this way. FirstRun is the first of them, counting from 1.
@@ -28,9 +28,9 @@ type Record struct {
 	// Runs is how many runs its sweep made of the test, or zero if that is not known.
 	Runs int
 	// Recipe replays that run, under Settings and Env, and Fingerprint is what the replay should give.
-	Recipe      wire.Recipe
+	Recipe      model.Recipe
 	Fingerprint uint64
-	Settings    wire.Settings
+	Settings    model.Settings
 	// Env holds the K=V pairs of --env.
 	Env   []string
 	Build Build
@@ -45,7 +45,7 @@ type Record struct {
 
 // AsReproducer returns the recipe as a reproducer, for a failure whose sweep ended before it had one.
 func (r Record) AsReproducer() *Reproducer {
-	return &Reproducer{Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID, Noise: r.Recipe, Seeded: true, Settings: r.Settings, Env: r.Env}
+	return &Reproducer{Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID, Scenario: model.Scenario{Noise: r.Recipe}, Settings: r.Settings, Env: r.Env}
 }
 
 // A Build identifies a test binary. A recipe is sure to replay only on the build that it came from.
@@ -105,8 +105,8 @@ func encodeRecord(r Record) ([]byte, error) {
 		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
 		Env: each(r.Env, func(s string) text { return text(s) }), Build: r.Build, NeedsStall: r.NeedsStall,
 		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns, MetWhile: r.MetWhile,
-		Stacks: each(r.Stacks, func(s wire.Stack) storedStack {
-			frames := each(s.Frames, func(f wire.Frame) storedFrame {
+		Stacks: each(r.Stacks, func(s model.Stack) storedStack {
+			frames := each(s.Frames, func(f model.Frame) storedFrame {
 				return storedFrame{Function: f.Function, File: f.File, Line: f.Line}
 			})
 			return storedStack{Goroutine: text(s.Goroutine), Node: text(s.Node), State: s.State, Frames: frames}
@@ -136,16 +136,16 @@ func decodeRecord(data []byte) (Record, error) {
 	}
 	r := Record{
 		ID: s.ID, Package: string(s.Package), Test: string(s.Test),
-		Kind: wire.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message),
+		Kind: model.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message),
 		Expected: s.Expected, Count: s.Count, Runs: s.Runs, FirstRun: s.FirstRun,
 		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
 		Env: each(s.Env, func(t text) string { return string(t) }), Build: s.Build, NeedsStall: s.NeedsStall,
 		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns, MetWhile: s.MetWhile,
-		Stacks: each(s.Stacks, func(s storedStack) wire.Stack {
-			frames := each(s.Frames, func(f storedFrame) wire.Frame {
-				return wire.Frame{Function: f.Function, File: f.File, Line: f.Line}
+		Stacks: each(s.Stacks, func(s storedStack) model.Stack {
+			frames := each(s.Frames, func(f storedFrame) model.Frame {
+				return model.Frame{Function: f.Function, File: f.File, Line: f.Line}
 			})
-			return wire.Stack{Goroutine: string(s.Goroutine), Node: string(s.Node), State: s.State, Frames: frames}
+			return model.Stack{Goroutine: string(s.Goroutine), Node: string(s.Node), State: s.State, Frames: frames}
 		}),
 	}
 	var err error

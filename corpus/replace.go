@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -93,9 +93,9 @@ func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
 }
 
 // CountSteps counts the actions and faults of a script.
-func CountSteps(script []wire.Step) (n int) {
+func CountSteps(script []model.Step) (n int) {
 	for _, step := range script {
-		if step.Kind == wire.Action || step.Kind == wire.Fault {
+		if step.Kind == model.Action || step.Kind == model.Fault {
 			n++
 		}
 	}
@@ -106,10 +106,10 @@ func CountSteps(script []wire.Step) (n int) {
 func Compare(a, b *Reproducer) int {
 	measure := func(r *Reproducer) []int {
 		seeded := 0
-		if r.Seeded {
+		if !r.Scripted {
 			seeded = 1
 		}
-		return []int{seeded, CountSteps(r.Script), len(r.Script), -bits.OnesCount8(uint8(r.Plain)), len(r.Exceptions)}
+		return []int{seeded, CountSteps(r.Steps), len(r.Steps), -bits.OnesCount8(uint8(r.Plain)), len(r.Exceptions)}
 	}
 	return slices.Compare(measure(a), measure(b))
 }

@@ -8,7 +8,7 @@ import (
 
 func withSteps(n int) *Reproducer {
 	r := sample()
-	r.Script = r.Script[1 : 1+n]
+	r.Steps = r.Steps[1 : 1+n]
 	return r
 }
 
@@ -22,8 +22,8 @@ func TestOnlyABetterOrLivelierReproducerReplacesOne(t *testing.T) {
 		must(t, err)
 		stored, err := s.Reproducer(record)
 		must(t, err)
-		if len(stored.Script) != c.want || len(saved[0].Script) != c.want {
-			t.Errorf("save %d: %d steps stored and %d returned, want %d", i, len(stored.Script), len(saved[0].Script), c.want)
+		if len(stored.Steps) != c.want || len(saved[0].Steps) != c.want {
+			t.Errorf("save %d: %d steps stored and %d returned, want %d", i, len(stored.Steps), len(saved[0].Steps), c.want)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -16,12 +17,12 @@ type Reproducer struct {
 	Package, Test string
 	// Kind, Name and ID say which failure to expect. Name is the assertion's, invariant's or task's.
 	// All three may be empty in a reproducer that a person wrote.
-	Kind wire.Kind
+	Kind model.Kind
 	Name string
 	ID   string
-	// Noise fixes every draw that the script does not: the schedule, latencies, the program's own rand.
-	Noise    wire.Recipe
-	Settings wire.Settings
+	// Scenario loses its notes and the ranges of its values in a file: the engine reads neither.
+	model.Scenario
+	Settings model.Settings
 	// Env holds the K=V pairs of --env.
 	Env []string
 	// Tags are the build tags that the test needs.
@@ -30,15 +31,6 @@ type Reproducer struct {
 	Rate Rate
 	// Found is how often the runs of its sweep had the failure.
 	Found Rate
-	// Starts says when Chaos and Repeat began, so that the script's times can follow them.
-	Starts []wire.Start
-	// Seeded is set when there is no script, and Noise draws the actions and faults too.
-	Seeded bool
-	// Script loses its notes and the ranges of its values in a file: the engine reads neither.
-	Script []wire.Step
-	// Plain and Exceptions say what has been taken out of the noise.
-	Plain      wire.Plainness
-	Exceptions []wire.Step
 	// Known, if not empty, is a link to the report of a bug that has yet to be fixed.
 	Known string
 	// Fixed is the user's word that the bug is fixed, so that only the steps need be retried.
@@ -54,15 +46,12 @@ func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Runs)
 
 // Request returns the request that runs the reproducer. The worker must have been started with Env.
 func (r *Reproducer) Request() wire.Request {
-	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Noise, Scripted: !r.Seeded, Script: r.Script, Starts: r.Starts, Plain: r.Plain, Exceptions: r.Exceptions}
+	return wire.Request{Test: r.Test, Settings: r.Settings, Scenario: r.Scenario}
 }
 
-// Under returns the request that runs the reproducer's steps under another seed's noise, whole.
-func (r *Reproducer) Under(seed uint64) wire.Request { return r.Request().Under(seed) }
-
-// Steps returns the reproducer's lines below its header.
-func (r *Reproducer) Steps() string {
-	text := FormatScript(r.Script)
+// Body returns the reproducer's lines below its header.
+func (r *Reproducer) Body() string {
+	text := FormatScript(r.Steps)
 	for _, step := range r.Exceptions {
 		text += formatException(step) + "\n"
 	}
@@ -103,7 +92,7 @@ func (r *Reproducer) Format() string {
 	if len(r.Tags) > 0 {
 		line("tags", quote(strings.Join(r.Tags, ",")))
 	}
-	if r.Seeded {
+	if !r.Scripted {
 		line("steps", "seeded")
 	}
 	if r.Plain != 0 {
@@ -115,18 +104,18 @@ func (r *Reproducer) Format() string {
 	if r.Fixed {
 		b.WriteString("fixed\n")
 	}
-	if steps := r.Steps(); steps != "" {
+	if steps := r.Body(); steps != "" {
 		b.WriteString("\n" + steps)
 	}
 	return b.String()
 }
 
-func formatStarts(starts []wire.Start) string {
-	return strings.Join(each(starts, func(s wire.Start) string { return quote(s.Call) + "=" + s.At.String() }), " ")
+func formatStarts(starts []model.Start) string {
+	return strings.Join(each(starts, func(s model.Start) string { return quote(s.Call) + "=" + s.At.String() }), " ")
 }
 
 // FormatScript returns the lines that a reproducer has for these steps.
-func FormatScript(script []wire.Step) string {
+func FormatScript(script []model.Step) string {
 	// All times get the same number of decimals, so that they line up.
 	decimals, latest := 3, time.Duration(0)
 	for _, step := range script {
@@ -141,7 +130,7 @@ func FormatScript(script []wire.Step) string {
 	var b strings.Builder
 	for _, step := range script {
 		at := ""
-		if step.Kind != wire.Draw {
+		if step.Kind != model.Draw {
 			at = formatTime(step.At, decimals)
 		}
 		fmt.Fprintf(&b, "%*s  %s\n", width, at, formatStep(step))
@@ -158,10 +147,10 @@ func formatTime(t time.Duration, decimals int) string {
 }
 
 // stepKeywords starts each kind of step. A name always follows a keyword, so no name is reserved.
-var stepKeywords = map[wire.StepKind]string{wire.Action: "do", wire.Fault: "fault", wire.Wait: "wait", wire.Draw: "draw"}
+var stepKeywords = map[model.StepKind]string{model.Action: "do", model.Fault: "fault", model.Wait: "wait", model.Draw: "draw"}
 
-func formatStep(step wire.Step) string {
-	if step.Kind == wire.Draw && len(step.Values) == 0 {
+func formatStep(step model.Step) string {
+	if step.Kind == model.Draw && len(step.Values) == 0 {
 		return manualKeyword
 	}
 	var words []string
@@ -172,13 +161,13 @@ func formatStep(step wire.Step) string {
 		words = append(words, ">")
 	}
 	words = append(words, stepKeywords[step.Kind])
-	if step.Kind == wire.Action || step.Kind == wire.Fault {
+	if step.Kind == model.Action || step.Kind == model.Fault {
 		words = append(words, quote(step.Name))
 	}
 	return strings.Join(withArguments(words, step), " ")
 }
 
-func withArguments(words []string, step wire.Step) []string {
+func withArguments(words []string, step model.Step) []string {
 	for _, target := range step.Targets {
 		if target == "for" {
 			words = append(words, `"for"`)

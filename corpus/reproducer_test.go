@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // format1 must read as sample in every release.
@@ -39,26 +39,26 @@ func sample() *Reproducer {
 	const ms = time.Millisecond
 	return &Reproducer{
 		Package: "example.com/kv", Test: "TestFailover/three_nodes",
-		Kind: wire.Assertion, Name: "acknowledged writes survive", ID: "3f9a1c",
-		Noise: wire.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Rate: Rate{Failed: 31, Runs: 200},
-		Settings: wire.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
+		Kind: model.Assertion, Name: "acknowledged writes survive", ID: "3f9a1c",
+		Noise: model.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Rate: Rate{Failed: 31, Runs: 200},
+		Settings: model.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
 		Env:      []string{"GOGC=10", "FLAGS=a=b c"},
-		Script: []wire.Step{
-			{Kind: wire.Draw, Values: []wire.Value{{Name: "size", Value: 3}}},
-			{At: 1200 * ms, Name: "put", Values: []wire.Value{{Name: "key"}, {Name: "delta", Value: -7}}},
-			{At: 1200 * ms, Kind: wire.Fault, Name: "crash", Targets: []string{"a"}, For: 2000 * ms},
+		Script: []model.Step{
+			{Kind: model.Draw, Values: []model.Value{{Name: "size", Value: 3}}},
+			{At: 1200 * ms, Name: "put", Values: []model.Value{{Name: "key"}, {Name: "delta", Value: -7}}},
+			{At: 1200 * ms, Kind: model.Fault, Name: "crash", Targets: []string{"a"}, For: 2000 * ms},
 			{At: 1500 * ms, Lane: "reader", Name: "scan all"},
-			{At: 1500 * ms, Lane: "reader", Depth: 1, Name: "get", Values: []wire.Value{{Name: "key", Value: 1}}},
-			{At: 2000 * ms, Kind: wire.Fault, Name: "drop", Targets: []string{"a", "b"}, For: 3 * ms / 2, Values: []wire.Value{{Name: "percent", Value: 30}}},
-			{At: 13400 * ms, Kind: wire.Wait},
+			{At: 1500 * ms, Lane: "reader", Depth: 1, Name: "get", Values: []model.Value{{Name: "key", Value: 1}}},
+			{At: 2000 * ms, Kind: model.Fault, Name: "drop", Targets: []string{"a", "b"}, For: 3 * ms / 2, Values: []model.Value{{Name: "percent", Value: 30}}},
+			{At: 13400 * ms, Kind: model.Wait},
 		},
 	}
 }
 
 // withoutLines clears what depends on a reproducer's layout.
 func withoutLines(r *Reproducer) *Reproducer {
-	for i := range r.Script {
-		r.Script[i].Line = 0
+	for i := range r.Steps {
+		r.Steps[i].Line = 0
 	}
 	return r
 }
@@ -77,7 +77,7 @@ func TestFormat1(t *testing.T) {
 func TestFormat2(t *testing.T) {
 	r := sample()
 	r.Found, r.Fixed = Rate{Failed: 3, Runs: 1000}, true
-	r.Starts = []wire.Start{{Call: "chaos"}, {Call: "repeat/reader", At: 1200 * time.Millisecond}}
+	r.Starts = []model.Start{{Call: "chaos"}, {Call: "repeat/reader", At: 1200 * time.Millisecond}}
 	want := strings.NewReplacer(
 		"reproducer 1", "reproducer 2",
 		"of 200\n", "of 200\nfound   3 of 1000\nbegan   chaos=0s repeat/reader=1.2s\n",
@@ -106,7 +106,7 @@ func TestLayoutChangesNothing(t *testing.T) {
 
 func TestNoteIsAComment(t *testing.T) {
 	r := sample()
-	r.Script[2].Note = "loses\n3 writes\r"
+	r.Steps[2].Note = "loses\n3 writes\r"
 	if text := r.Format(); !strings.Contains(text, "for 2s  # loses 3 writes\n") {
 		t.Errorf("got\n%s", text)
 	}
@@ -115,7 +115,7 @@ func TestNoteIsAComment(t *testing.T) {
 
 func TestEverySettingSurvives(t *testing.T) {
 	r := sample()
-	r.Script, r.Seeded = nil, true
+	r.Steps, r.Seeded = nil, true
 	for _, field := range reflect.ValueOf(&r.Settings).Elem().Fields() {
 		if field.Kind() == reflect.Bool {
 			field.SetBool(true)
@@ -124,7 +124,7 @@ func TestEverySettingSurvives(t *testing.T) {
 		}
 	}
 	checkParses(t, r.Format(), r)
-	r.Settings = wire.Settings{}
+	r.Settings = model.Settings{}
 	checkParses(t, r.Format(), r)
 }
 
@@ -135,12 +135,12 @@ func FuzzNamesSurvive(f *testing.F) {
 	f.Add("x", int64(math.MaxInt64))
 	f.Add("x", int64(math.MinInt64))
 	f.Fuzz(func(t *testing.T, name string, n int64) {
-		at, values := time.Duration(n&math.MaxInt64), []wire.Value{{Name: name, Value: n}}
-		r := &Reproducer{Package: name, Test: name, Kind: wire.Kind(name), Name: name, ID: name, Noise: wire.Recipe{{Seed: uint64(n)}}, Script: []wire.Step{
-			{Kind: wire.Draw, Values: values},
+		at, values := time.Duration(n&math.MaxInt64), []model.Value{{Name: name, Value: n}}
+		r := &Reproducer{Package: name, Test: name, Kind: model.Kind(name), Name: name, ID: name, Noise: model.Recipe{{Seed: uint64(n)}}, Script: []model.Step{
+			{Kind: model.Draw, Values: values},
 			{At: at, Lane: name, Name: name, Values: values},
-			{At: at, Kind: wire.Fault, Name: name, Targets: []string{name, name}, For: at, Values: values},
-			{At: at, Kind: wire.Wait, Lane: name, Depth: 2},
+			{At: at, Kind: model.Fault, Name: name, Targets: []string{name, name}, For: at, Values: values},
+			{At: at, Kind: model.Wait, Lane: name, Depth: 2},
 		}}
 		checkParses(t, r.Format(), r)
 	})

@@ -6,36 +6,36 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // impliedSettings is what a file means by leaving a setting out. It belongs to the format, so it stays
-// as it is when wire.DefaultSettings changes: old files must go on replaying.
-var impliedSettings = wire.Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
+// as it is when model.DefaultSettings changes: old files must go on replaying.
+var impliedSettings = model.Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
 
-// A setting is one field of wire.Settings as files spell it.
+// A setting is one field of model.Settings as files spell it.
 type setting struct {
 	name   string
-	format func(*wire.Settings) string
-	parse  func(*wire.Settings, string) error
+	format func(*model.Settings) string
+	parse  func(*model.Settings, string) error
 }
 
 var settings = []setting{
-	field("stall", func(s *wire.Settings) *time.Duration { return &s.Stall }, parseDuration),
-	field("leaks", func(s *wire.Settings) *bool { return &s.Leaks }, parseBool),
-	field("race", func(s *wire.Settings) *bool { return &s.Race }, parseBool),
-	field("max-steps", func(s *wire.Settings) *int64 { return &s.MaxSteps }, parseSize),
-	field("max-work", func(s *wire.Settings) *int64 { return &s.MaxWork }, parseSize),
-	field("timeout", func(s *wire.Settings) *time.Duration { return &s.Timeout }, parseDuration),
-	field("hang", func(s *wire.Settings) *time.Duration { return &s.Hang }, parseDuration),
-	field("memory", func(s *wire.Settings) *int64 { return &s.Memory }, parseSize),
+	field("stall", func(s *model.Settings) *time.Duration { return &s.Stall }, parseDuration),
+	field("leaks", func(s *model.Settings) *bool { return &s.Leaks }, parseBool),
+	field("race", func(s *model.Settings) *bool { return &s.Race }, parseBool),
+	field("max-steps", func(s *model.Settings) *int64 { return &s.MaxSteps }, parseSize),
+	field("max-work", func(s *model.Settings) *int64 { return &s.MaxWork }, parseSize),
+	field("timeout", func(s *model.Settings) *time.Duration { return &s.Timeout }, parseDuration),
+	field("hang", func(s *model.Settings) *time.Duration { return &s.Hang }, parseDuration),
+	field("memory", func(s *model.Settings) *int64 { return &s.Memory }, parseSize),
 }
 
-func field[T any](name string, of func(*wire.Settings) *T, parse func(string) (T, error)) setting {
+func field[T any](name string, of func(*model.Settings) *T, parse func(string) (T, error)) setting {
 	return setting{
 		name:   name,
-		format: func(s *wire.Settings) string { return fmt.Sprint(*of(s)) },
-		parse: func(s *wire.Settings, text string) (err error) {
+		format: func(s *model.Settings) string { return fmt.Sprint(*of(s)) },
+		parse: func(s *model.Settings, text string) (err error) {
 			*of(s), err = parse(text)
 			return err
 		},
@@ -43,7 +43,7 @@ func field[T any](name string, of func(*wire.Settings) *T, parse func(string) (T
 }
 
 // statedSettings returns the names and values of the settings that a file has to state.
-func statedSettings(s wire.Settings) (stated [][2]string) {
+func statedSettings(s model.Settings) (stated [][2]string) {
 	for _, setting := range settings {
 		if value := setting.format(&s); value != setting.format(&impliedSettings) {
 			stated = append(stated, [2]string{setting.name, value})
@@ -52,7 +52,7 @@ func statedSettings(s wire.Settings) (stated [][2]string) {
 	return stated
 }
 
-func applySetting(s *wire.Settings, name, value string) error {
+func applySetting(s *model.Settings, name, value string) error {
 	var names []string
 	for _, setting := range settings {
 		if setting.name == name {

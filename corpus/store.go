@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // DefaultDir is where a corpus is unless --corpus says otherwise.
@@ -104,7 +104,7 @@ func (s Store) Variants(r Record) (variants []Saved, _ error) {
 }
 
 // SaveTrace writes the trace of the run that the failure's recipe replays.
-func (s Store) SaveTrace(r Record, events []wire.Event) error {
+func (s Store) SaveTrace(r Record, events []model.Event) error {
 	return writeFile(s.TracePath(r), func(w io.Writer) error { return encodeTrace(w, events) })
 }
 
@@ -112,7 +112,7 @@ func (s Store) SaveTrace(r Record, events []wire.Event) error {
 func (s Store) Reproducer(r Record) (*Reproducer, error) { return ReadReproducer(s.ReproducerPath(r)) }
 
 // Trace reads the failure's trace. If it has none, the error matches fs.ErrNotExist.
-func (s Store) Trace(r Record) ([]wire.Event, error) {
+func (s Store) Trace(r Record) ([]model.Event, error) {
 	path := s.TracePath(r)
 	f, err := os.Open(path)
 	if err != nil {

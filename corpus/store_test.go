@@ -15,23 +15,23 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 func sampleRecord(id string) Record {
 	r := sample()
 	return Record{
 		ID: id, Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, Message: "lost <key>\n\xff",
-		Stacks:   []wire.Stack{{Goroutine: "7", Node: "a", State: "running", Frames: []wire.Frame{{Function: "kv.Get", File: "kv/kv.go", Line: 12}}}},
+		Stacks:   []model.Stack{{Goroutine: "7", Node: "a", State: "running", Frames: []model.Frame{{Function: "kv.Get", File: "kv/kv.go", Line: 12}}}},
 		Expected: true, Count: 12, FirstRun: 8, Recipe: r.Noise, Fingerprint: math.MaxUint64, Settings: r.Settings, Env: r.Env,
 		Build:      Build{Binary: "ab12", GoVersion: "go1.26.0", Commit: "cd34", Flags: []string{"-tags=x"}},
 		NeedsStall: true, StepsBefore: 131, Steps: 3, ShrinkRuns: 212,
 	}
 }
 
-var sampleTrace = []wire.Event{
+var sampleTrace = []model.Event{
 	{Seq: 1, Time: 1500, Kind: "node_crashed", Node: "a", Fingerprint: math.MaxUint64},
-	{Seq: 1, Time: 1500, Kind: wire.OutputEvent, Details: []wire.Detail{{Key: "text", Value: "half a rune: \xd0"}}},
+	{Seq: 1, Time: 1500, Kind: model.OutputEvent, Details: []model.Detail{{Key: "text", Value: "half a rune: \xd0"}}},
 }
 
 func must(t *testing.T, errs ...error) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // maxTraceSize bounds a trace once it is decompressed.
@@ -30,7 +30,7 @@ type storedEvent struct {
 	Fingerprint hash      `json:"fingerprint"`
 }
 
-func encodeTrace(w io.Writer, events []wire.Event) error {
+func encodeTrace(w io.Writer, events []model.Event) error {
 	z, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func encodeTrace(w io.Writer, events []wire.Event) error {
 		e := events[i]
 		err = lines.Encode(storedEvent{
 			Seq: e.Seq, Nanoseconds: int64(e.Time), Kind: text(e.Kind), Node: text(e.Node), Fingerprint: hash(e.Fingerprint),
-			Details: each(e.Details, func(d wire.Detail) [2]text { return [2]text{text(d.Key), text(d.Value)} }),
+			Details: each(e.Details, func(d model.Detail) [2]text { return [2]text{text(d.Key), text(d.Value)} }),
 		})
 	}
 	if closeErr := z.Close(); err == nil {
@@ -50,7 +50,7 @@ func encodeTrace(w io.Writer, events []wire.Event) error {
 	return err
 }
 
-func decodeTrace(r io.Reader) ([]wire.Event, error) {
+func decodeTrace(r io.Reader) ([]model.Event, error) {
 	z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func decodeTrace(r io.Reader) ([]wire.Event, error) {
 		return nil, err
 	}
 	// Reading on to the end of the stream has zstd verify its checksum.
-	var events []wire.Event
+	var events []model.Event
 	for {
 		var e storedEvent
 		switch err := lines.Decode(&e); {
@@ -74,9 +74,9 @@ func decodeTrace(r io.Reader) ([]wire.Event, error) {
 		case err != nil:
 			return nil, fmt.Errorf("damaged trace: after %d of %d events: %w", len(events), head.Events, err)
 		}
-		events = append(events, wire.Event{
+		events = append(events, model.Event{
 			Seq: e.Seq, Time: time.Duration(e.Nanoseconds), Kind: string(e.Kind), Node: string(e.Node), Fingerprint: uint64(e.Fingerprint),
-			Details: each(e.Details, func(d [2]text) wire.Detail { return wire.Detail{Key: string(d[0]), Value: string(d[1])} }),
+			Details: each(e.Details, func(d [2]text) model.Detail { return model.Detail{Key: string(d[0]), Value: string(d[1])} }),
 		})
 	}
 }

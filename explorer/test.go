@@ -19,6 +19,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 	"github.com/seedsweep/seedsweep/sim"
 )
@@ -129,7 +130,7 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, env [
 	defer workers.Close()
 	settings := queryFor(binary, env).Settings
 	settings.Stall = 0 // it may step the world by hand
-	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Recipe: wire.Recipe{{}}, Runs: seeds})
+	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Scenario: model.FromSeed(0), Runs: seeds})
 	for _, result := range results {
 		read = append(read, result.Variables...)
 	}
@@ -142,7 +143,7 @@ func sweepPlan(ctx context.Context, p *plan.Plan, q plan.Query, seeds int) ([]*s
 }
 
 func queryFor(binary *build.Binary, env []string) plan.Query {
-	settings := wire.DefaultSettings()
+	settings := model.DefaultSettings()
 	settings.Race = binary.Race()
 	return plan.Query{Settings: settings, Env: env, Workers: runtime.GOMAXPROCS(0), Log: zap.NewNop()}
 }

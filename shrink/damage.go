@@ -3,7 +3,7 @@ package shrink
 import (
 	"slices"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // lessenDamage removes what power losses do to disks, and makes what must stay as plain as it can be:
@@ -14,9 +14,9 @@ func (s *search) lessenDamage() {
 			if s.try(s.quickTries(), withDamage(s.best.Script, i, j)) {
 				continue
 			}
-			for _, simplify := range []func(*wire.Damage){
-				func(d *wire.Damage) { d.Back = 1 },
-				func(d *wire.Damage) { d.From, d.To = 0, 0 },
+			for _, simplify := range []func(*model.Damage){
+				func(d *model.Damage) { d.Back = 1 },
+				func(d *model.Damage) { d.From, d.To = 0, 0 },
 			} {
 				simpler := s.best.Script[i].Damage[j]
 				if simplify(&simpler); simpler != s.best.Script[i].Damage[j] {
@@ -28,7 +28,7 @@ func (s *search) lessenDamage() {
 }
 
 // withDamage returns the script with one piece of a step's damage replaced, or removed.
-func withDamage(script []wire.Step, step, index int, replacement ...wire.Damage) []wire.Step {
+func withDamage(script []model.Step, step, index int, replacement ...model.Damage) []model.Step {
 	script = slices.Clone(script)
 	script[step].Damage = slices.Replace(slices.Clone(script[step].Damage), index, index+1, replacement...)
 	return script

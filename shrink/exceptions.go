@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Exceptions is Shrink for a list of exceptions to the plain schedule or the plain delays. They are the
@@ -24,26 +24,26 @@ func Exceptions(ctx context.Context, p Problem) (Result, error) {
 	return Result{Trial: s.best, Runs: s.runs}, s.err
 }
 
-func simplifyExceptions(steps []wire.Step) (candidates [][]wire.Step) {
-	changed := func(i int, change func(*wire.Step)) []wire.Step {
+func simplifyExceptions(steps []model.Step) (candidates [][]model.Step) {
+	changed := func(i int, change func(*model.Step)) []model.Step {
 		candidate := slices.Clone(steps)
 		change(&candidate[i])
 		return candidate
 	}
 	for i, step := range steps {
-		if step.Kind == wire.Switch && i+1 < len(steps) {
+		if step.Kind == model.Switch && i+1 < len(steps) {
 			// Two switches in a row: the first may go straight to where the second did.
-			joined := changed(i, func(first *wire.Step) { first.Targets = steps[i+1].Targets })
+			joined := changed(i, func(first *model.Step) { first.Targets = steps[i+1].Targets })
 			candidates = append(candidates, slices.Delete(joined, i+1, i+2))
 		}
-		if step.Kind == wire.Switch && step.For > 0 {
-			candidates = append(candidates, changed(i, func(s *wire.Step) { s.For = 0 }))
+		if step.Kind == model.Switch && step.For > 0 {
+			candidates = append(candidates, changed(i, func(s *model.Step) { s.For = 0 }))
 		}
-		if step.Kind == wire.Switch && len(step.Targets) > 0 {
-			candidates = append(candidates, changed(i, func(s *wire.Step) { s.Targets = nil }))
+		if step.Kind == model.Switch && len(step.Targets) > 0 {
+			candidates = append(candidates, changed(i, func(s *model.Step) { s.Targets = nil }))
 		}
 		if round := roundDown(step.For); len(round) > 0 && round[0] < step.For {
-			candidates = append(candidates, changed(i, func(s *wire.Step) { s.For = round[0] }))
+			candidates = append(candidates, changed(i, func(s *model.Step) { s.For = round[0] }))
 		}
 	}
 	return candidates

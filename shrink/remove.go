@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // maxPairLines is the longest script in which every pair of steps is tried.
@@ -25,7 +25,7 @@ func (s *search) removeSteps(tries int) {
 // removeStretches goes once over the script, and tells whether it removed anything.
 func (s *search) removeStretches(length, tries int) (removed bool) {
 	for start := 0; start < len(s.best.Script) && !s.stopped(); {
-		var candidates [][]wire.Step
+		var candidates [][]model.Step
 		for from := start; from < len(s.best.Script) && len(candidates) < batchSize; from += length {
 			candidates = append(candidates, without(s.best.Script, func(i int) bool { return from <= i && i < from+length }))
 		}
@@ -41,7 +41,7 @@ func (s *search) removeStretches(length, tries int) (removed bool) {
 // removePairs removes two steps of which neither can go alone, such as a lock and its unlock.
 func (s *search) removePairs() {
 	for len(s.best.Script) <= maxPairLines {
-		var candidates [][]wire.Step
+		var candidates [][]model.Step
 		for a := range s.best.Script {
 			for b := range a {
 				candidates = append(candidates, without(s.best.Script, func(i int) bool { return i == a || i == b }))
@@ -54,11 +54,11 @@ func (s *search) removePairs() {
 }
 
 // without returns the script less the chosen steps and all that is nested in them.
-func without(script []wire.Step, chosen func(i int) bool) []wire.Step {
-	var kept []wire.Step
+func without(script []model.Step, chosen func(i int) bool) []model.Step {
+	var kept []model.Step
 	removedAt := map[string]int{} // by lane, the depth of the removed action that is still open
 	for i, step := range script {
-		if step.Kind == wire.Action || step.Kind == wire.Wait {
+		if step.Kind == model.Action || step.Kind == model.Wait {
 			if depth, open := removedAt[step.Lane]; open && step.Depth > depth {
 				continue
 			}
@@ -66,7 +66,7 @@ func without(script []wire.Step, chosen func(i int) bool) []wire.Step {
 		}
 		if !chosen(i) {
 			kept = append(kept, step)
-		} else if step.Kind == wire.Action {
+		} else if step.Kind == model.Action {
 			removedAt[step.Lane] = step.Depth
 		}
 	}
@@ -79,16 +79,16 @@ func (s *search) keepExecuted() {
 	if len(s.executed) == 0 {
 		return
 	}
-	executed := map[string][]wire.Step{}
+	executed := map[string][]model.Step{}
 	for _, step := range s.executed {
 		executed[identity(step)] = append(executed[identity(step)], step)
 	}
-	var candidate []wire.Step
+	var candidate []model.Step
 	for _, step := range s.best.Script {
 		if twins := executed[identity(step)]; len(twins) > 0 {
 			step.Values, step.Damage, step.Note = twins[0].Values, twins[0].Damage, twins[0].Note
 			candidate, executed[identity(step)] = append(candidate, step), twins[1:]
-		} else if step.Kind == wire.Wait { // a run may fail while it waits
+		} else if step.Kind == model.Wait { // a run may fail while it waits
 			candidate = append(candidate, step)
 		}
 	}
@@ -98,9 +98,9 @@ func (s *search) keepExecuted() {
 }
 
 // identity is what a step of a script shares with its execution.
-func identity(step wire.Step) string {
+func identity(step model.Step) string {
 	names := slices.Concat([]string{step.Lane, step.Name}, step.Targets)
-	if step.Kind == wire.Draw && len(step.Values) > 0 {
+	if step.Kind == model.Draw && len(step.Values) > 0 {
 		names = []string{step.Values[0].Name}
 	}
 	return fmt.Sprintf("%d %d %q", step.Kind, step.Depth, names)
@@ -108,17 +108,17 @@ func identity(step wire.Step) string {
 
 // replaceWithWait is for the last action of a lane, whose only use may be to keep Repeat from returning
 // before a fault or a timer has had its turn.
-func replaceWithWait(script []wire.Step) (candidates [][]wire.Step) {
+func replaceWithWait(script []model.Step) (candidates [][]model.Step) {
 	seen := map[string]bool{}
 	for i, step := range slices.Backward(script) {
-		if step.Kind == wire.Action && step.Depth == 0 && !seen[step.Lane] {
+		if step.Kind == model.Action && step.Depth == 0 && !seen[step.Lane] {
 			seen[step.Lane] = true
 			if step.At == 0 {
 				continue
 			}
 			rest := without(script, func(j int) bool { return j == i })
-			at, _ := slices.BinarySearchFunc(rest, step.At+waitMargin, func(s wire.Step, at time.Duration) int { return cmp.Compare(s.At, at) })
-			candidates = append(candidates, slices.Insert(rest, at, wire.Step{Kind: wire.Wait, Lane: step.Lane, At: step.At + waitMargin}))
+			at, _ := slices.BinarySearchFunc(rest, step.At+waitMargin, func(s model.Step, at time.Duration) int { return cmp.Compare(s.At, at) })
+			candidates = append(candidates, slices.Insert(rest, at, model.Step{Kind: model.Wait, Lane: step.Lane, At: step.At + waitMargin}))
 		}
 	}
 	return candidates

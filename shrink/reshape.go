@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // These passes try many candidates for each step, so they wait until a script is short.
@@ -14,15 +14,15 @@ const (
 )
 
 // repeatedly adopts the first failing one of some candidates, until none fails.
-func (s *search) repeatedly(candidates func(script []wire.Step) [][]wire.Step) {
+func (s *search) repeatedly(candidates func(script []model.Step) [][]model.Step) {
 	for len(s.best.Script) <= maxReshapeLines && s.first(s.quickTries(), candidates(s.best.Script)) >= 0 {
 	}
 }
 
 // joinNested removes an action but keeps what is nested in it, which then belongs to the action before.
-func joinNested(script []wire.Step) (candidates [][]wire.Step) {
+func joinNested(script []model.Step) (candidates [][]model.Step) {
 	for i := 1; i+1 < len(script); i++ {
-		if next := script[i+1]; script[i].Kind == wire.Action && next.Lane == script[i].Lane && next.Depth > script[i].Depth {
+		if next := script[i+1]; script[i].Kind == model.Action && next.Lane == script[i].Lane && next.Depth > script[i].Depth {
 			candidates = append(candidates, slices.Delete(slices.Clone(script), i, i+1))
 		}
 	}
@@ -30,7 +30,7 @@ func joinNested(script []wire.Step) (candidates [][]wire.Step) {
 }
 
 // removeAndRenumber removes a step and lowers the values that may count it: a length, or an index past it.
-func removeAndRenumber(script []wire.Step) (candidates [][]wire.Step) {
+func removeAndRenumber(script []model.Step) (candidates [][]model.Step) {
 	for i, step := range script {
 		rest := without(script, func(j int) bool { return j == i })
 		ordinal := int64(0)
@@ -60,7 +60,7 @@ func removeAndRenumber(script []wire.Step) (candidates [][]wire.Step) {
 
 // removeAndAbsorb removes a step and adds one of its values to another of that name. The sum wraps
 // around its range, as an integer's would.
-func removeAndAbsorb(script []wire.Step) (candidates [][]wire.Step) {
+func removeAndAbsorb(script []model.Step) (candidates [][]model.Step) {
 	for i, step := range script {
 		rest := without(script, func(j int) bool { return j == i })
 		for _, removed := range step.Values {
@@ -70,7 +70,7 @@ func removeAndAbsorb(script []wire.Step) (candidates [][]wire.Step) {
 				if !allows(v, sum) {
 					sum -= sign(removed.Value) * (v.Hi - v.Lo + 1)
 				}
-				if v.Name == removed.Name && removed.Value != 0 && allows(v, sum) && rest[p.step].Kind != wire.Fault {
+				if v.Name == removed.Name && removed.Value != 0 && allows(v, sum) && rest[p.step].Kind != model.Fault {
 					candidates = append(candidates, withValue(rest, []place{p}, sum))
 				}
 			}
@@ -81,7 +81,7 @@ func removeAndAbsorb(script []wire.Step) (candidates [][]wire.Step) {
 
 // removeAnyStretch removes values that were drawn in a row, wherever they start. That is how a part of
 // a recursive structure takes the place of the whole.
-func removeAnyStretch(script []wire.Step) (candidates [][]wire.Step) {
+func removeAnyStretch(script []model.Step) (candidates [][]model.Step) {
 	for length := maxReshapeLines; length > 0; length-- {
 		for from := 0; from+length <= len(script); from++ {
 			if length > 1 && allDraws(script[from:from+length]) {
@@ -99,14 +99,14 @@ func removeAnyStretch(script []wire.Step) (candidates [][]wire.Step) {
 	return candidates
 }
 
-func allDraws(steps []wire.Step) bool {
-	return !slices.ContainsFunc(steps, func(step wire.Step) bool { return step.Kind != wire.Draw || len(step.Values) == 0 })
+func allDraws(steps []model.Step) bool {
+	return !slices.ContainsFunc(steps, func(step model.Step) bool { return step.Kind != model.Draw || len(step.Values) == 0 })
 }
 
 // repeatsAName tells a list of values, from which one can go, from an action's arguments.
-func repeatsAName(values []wire.Value) bool {
+func repeatsAName(values []model.Value) bool {
 	for i, v := range values {
-		if slices.ContainsFunc(values[:i], func(earlier wire.Value) bool { return earlier.Name == v.Name }) {
+		if slices.ContainsFunc(values[:i], func(earlier model.Value) bool { return earlier.Name == v.Name }) {
 			return true
 		}
 	}
@@ -114,7 +114,7 @@ func repeatsAName(values []wire.Value) bool {
 }
 
 // reorderValues swaps the values of two like steps, or two values of one name, to put the simpler first.
-func reorderValues(script []wire.Step) (candidates [][]wire.Step) {
+func reorderValues(script []model.Step) (candidates [][]model.Step) {
 	for i, a := range script {
 		for j, b := range script[:i] {
 			if len(a.Values) > 1 && identity(a) == identity(b) && compareValues(a.Values, b.Values) < 0 && len(a.Values) == len(b.Values) {
@@ -140,7 +140,7 @@ func reorderValues(script []wire.Step) (candidates [][]wire.Step) {
 // were left out for being zero take part.
 func (s *search) rotateDraws() {
 	for len(s.executed) <= maxRotateLines && len(s.best.Script) > 0 && allDraws(s.executed) {
-		var candidates [][]wire.Step
+		var candidates [][]model.Step
 		for from := range s.executed {
 			for middle := from + 1; middle < len(s.executed); middle++ {
 				for to := middle + 1; to <= len(s.executed); to++ {
@@ -159,17 +159,17 @@ func (s *search) rotateDraws() {
 
 // noProgress tells whether a script of draws alone is no better than the best, by what its run drew.
 // A missing line counts as zero, so a shorter script need not draw less, nor simpler values.
-func (s *search) noProgress(script, executed []wire.Step) bool {
+func (s *search) noProgress(script, executed []model.Step) bool {
 	if len(s.executed) == 0 || !allDraws(s.executed) || !allDraws(executed) {
 		return false
 	}
-	learnsRanges := slices.ContainsFunc(valuesOf(s.best.Script), func(v wire.Value) bool { return !ranged(v) })
+	learnsRanges := slices.ContainsFunc(valuesOf(s.best.Script), func(v model.Value) bool { return !ranged(v) })
 	order := cmp.Or(len(executed)-len(s.executed), compareValues(valuesOf(executed), valuesOf(s.executed)), len(script)-len(s.best.Script))
 	return order > 0 || order == 0 && !learnsRanges
 }
 
 // asDrawn returns the best script, or if that is draws alone, all that its run drew, zeros too and in order.
-func (s *search) asDrawn() []wire.Step {
+func (s *search) asDrawn() []model.Step {
 	if len(s.executed) > 0 && len(s.executed) <= 2*maxReshapeLines && allDraws(s.executed) {
 		return s.executed
 	}

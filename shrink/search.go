@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -28,7 +29,7 @@ type search struct {
 	err     error
 
 	best     Trial
-	executed []wire.Step
+	executed []model.Step
 	// rate estimates how often the script rated fails under fresh noise.
 	rate  float64
 	rated digest
@@ -43,8 +44,8 @@ type search struct {
 
 type digest [sha256.Size]byte
 
-func digestOf(script []wire.Step) digest {
-	return sha256.Sum256((&wire.Request{Script: script}).Append(nil))
+func digestOf(script []model.Step) digest {
+	return sha256.Sum256((&wire.Request{Scenario: model.Scenario{Steps: script}}).Append(nil))
 }
 
 func (s *search) stopped() bool { return s.err != nil || s.runs >= s.limit }
@@ -78,14 +79,14 @@ func (s *search) run(trials []Trial) []Outcome {
 }
 
 // try runs a candidate up to tries times, and adopts it if it fails.
-func (s *search) try(tries int, candidate []wire.Step) bool {
-	return s.first(tries, [][]wire.Step{candidate}) == 0
+func (s *search) try(tries int, candidate []model.Step) bool {
+	return s.first(tries, [][]model.Step{candidate}) == 0
 }
 
 // first adopts the first candidate that is seen to fail and returns its index, or else -1. Each runs
 // under the best script's noise and then under fresh noise, up to tries times in all. They take turns,
 // so that a hopeless one costs little while another can succeed.
-func (s *search) first(tries int, candidates [][]wire.Step) int {
+func (s *search) first(tries int, candidates [][]model.Step) int {
 	digests := make([]digest, len(candidates))
 	for i, candidate := range candidates {
 		digests[i] = digestOf(candidate)
@@ -126,7 +127,7 @@ func (s *search) first(tries int, candidates [][]wire.Step) int {
 
 // trySteady adopts a candidate only if it fails about as often as the best script does. It is for
 // changes that make a script no shorter, and so are not worth a less reliable reproducer.
-func (s *search) trySteady(candidate []wire.Step) bool {
+func (s *search) trySteady(candidate []model.Step) bool {
 	left := min(maxTries, int(math.Ceil(8/s.rate)))
 	need := int(math.Ceil(0.8 * s.rate * float64(left)))
 	for left >= need && !s.stopped() {
@@ -146,14 +147,14 @@ func (s *search) trySteady(candidate []wire.Step) bool {
 }
 
 // tryMoreReliable adopts a candidate only if it fails clearly more often than the best script does.
-func (s *search) tryMoreReliable(candidate []wire.Step) {
+func (s *search) tryMoreReliable(candidate []model.Step) {
 	const margin = 0.15
 	if s.rate+margin > 1 {
 		return
 	}
 	var failed int
 	var best Trial
-	var executed []wire.Step
+	var executed []model.Step
 	// The second batch is only for a candidate that the first shows to be promising.
 	for sampled := batchSize; sampled <= rateSample; sampled += batchSize {
 		trials := s.underFreshNoise(candidate, batchSize)
@@ -170,7 +171,7 @@ func (s *search) tryMoreReliable(candidate []wire.Step) {
 	s.rate, s.rated = float64(failed)/rateSample, digestOf(candidate)
 }
 
-func (s *search) underFreshNoise(script []wire.Step, n int) []Trial {
+func (s *search) underFreshNoise(script []model.Step, n int) []Trial {
 	trials := make([]Trial, n)
 	for i := range trials {
 		trials[i] = Trial{Script: script, Noise: s.freshNoise()}

@@ -13,7 +13,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Noise numbers one way for everything outside the script to go. Zero is the noise that the problem's
@@ -22,7 +22,7 @@ type Noise uint64
 
 // A Trial asks for one run. Run must not change Script.
 type Trial struct {
-	Script []wire.Step
+	Script []model.Step
 	Noise  Noise
 }
 
@@ -32,18 +32,18 @@ type Outcome struct {
 	Fails bool
 	// Executed, which is optional, is the steps that a failing run really took, with the values that
 	// they really drew and the ranges of those.
-	Executed []wire.Step
+	Executed []model.Step
 }
 
 // A Problem is a failing script and the means to try others.
 type Problem struct {
-	Script []wire.Step
+	Script []model.Step
 	// Run returns one outcome for each trial, in order. An error ends the search.
 	Run func(context.Context, []Trial) ([]Outcome, error)
 	// Budget bounds the number of trials.
 	Budget int
 	// Progress, if not nil, is called after each batch with the best script and the trials so far.
-	Progress func(script []wire.Step, runs int)
+	Progress func(script []model.Step, runs int)
 }
 
 // A Result is the smallest script that was seen to fail, and the noise that it failed under.
@@ -118,10 +118,10 @@ func (s *search) runPasses() {
 }
 
 // size counts a step twice, and any other line once.
-func size(script []wire.Step) int {
+func size(script []model.Step) int {
 	n := len(script)
 	for _, step := range script {
-		if step.Kind == wire.Action || step.Kind == wire.Fault {
+		if step.Kind == model.Action || step.Kind == model.Fault {
 			n++
 		}
 	}
@@ -134,7 +134,7 @@ func (s *search) shrinkValues() {
 		seen[digestOf(s.best.Script)] = true
 		s.repeatedly(joinNested)
 		s.lowerValues()
-		s.repeatedly(func([]wire.Step) [][]wire.Step { return removeAnyStretch(s.asDrawn()) })
+		s.repeatedly(func([]model.Step) [][]model.Step { return removeAnyStretch(s.asDrawn()) })
 		s.repeatedly(removeAndRenumber)
 		s.repeatedly(removeAndAbsorb)
 		s.repeatedly(reorderValues)

@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // problemOf makes a problem of a predicate.
-func problemOf(script []wire.Step, fails func(Trial) bool) Problem {
+func problemOf(script []model.Step, fails func(Trial) bool) Problem {
 	return Problem{Script: script, Budget: 20_000, Run: func(_ context.Context, trials []Trial) ([]Outcome, error) {
 		outcomes := make([]Outcome, len(trials))
 		for i, trial := range trials {
@@ -34,25 +34,25 @@ func mustShrink(t *testing.T, p Problem) Result {
 	return result
 }
 
-func randomScript(r *rand.Rand, n int) []wire.Step {
-	script := make([]wire.Step, n)
+func randomScript(r *rand.Rand, n int) []model.Step {
+	script := make([]model.Step, n)
 	var at time.Duration
 	for i := range script {
 		at += time.Duration(r.Int64N(int64(time.Second)))
-		script[i] = wire.Step{At: at, Name: string(rune('a' + r.IntN(6))), Values: []wire.Value{{Name: "v", Value: r.Int64N(10), Hi: 9}}}
+		script[i] = model.Step{At: at, Name: string(rune('a' + r.IntN(6))), Values: []model.Value{{Name: "v", Value: r.Int64N(10), Hi: 9}}}
 		if r.IntN(5) == 0 {
-			script[i].Kind, script[i].For = wire.Fault, time.Duration(1+r.Int64N(int64(time.Second)))
+			script[i].Kind, script[i].For = model.Fault, time.Duration(1+r.Int64N(int64(time.Second)))
 		}
 	}
 	return script
 }
 
 // plant renames n random steps, and returns a predicate that wants them all.
-func plant(r *rand.Rand, script []wire.Step, n int) func([]wire.Step) bool {
+func plant(r *rand.Rand, script []model.Step, n int) func([]model.Step) bool {
 	for _, i := range r.Perm(len(script))[:n] {
 		script[i].Name = "planted"
 	}
-	return func(script []wire.Step) bool {
+	return func(script []model.Step) bool {
 		return len(without(script, func(i int) bool { return script[i].Name != "planted" })) == n
 	}
 }
@@ -67,7 +67,7 @@ func roll(trial Trial) float64 {
 }
 
 // flaky returns a predicate for a bug of three steps in 100 that shows at this rate.
-func flaky(seed uint64, rate float64) ([]wire.Step, func(Trial) bool) {
+func flaky(seed uint64, rate float64) ([]model.Step, func(Trial) bool) {
 	r := rand.New(rand.NewPCG(seed, 1))
 	script := randomScript(r, 100)
 	present, original := plant(r, script, 3), digestOf(script)
@@ -82,7 +82,7 @@ func TestResultFailsIsNoLargerAndHasNoSpareStep(t *testing.T) {
 		script := randomScript(r, 5+r.IntN(60))
 		present := plant(r, script, r.IntN(5))
 		// The sum makes the predicate jagged: removing a step can lose the failure, and another bring it back.
-		sum := func(script []wire.Step) (n int64) {
+		sum := func(script []model.Step) (n int64) {
 			for _, v := range valuesOf(script) {
 				n += v.Value
 			}
@@ -102,7 +102,7 @@ func TestResultFailsIsNoLargerAndHasNoSpareStep(t *testing.T) {
 				t.Fatalf("seed %d: step %d of %+v can go", seed, i, got.Script)
 			}
 		}
-		if !slices.IsSortedFunc(got.Script, func(a, b wire.Step) int { return int(a.At - b.At) }) {
+		if !slices.IsSortedFunc(got.Script, func(a, b model.Step) int { return int(a.At - b.At) }) {
 			t.Fatalf("seed %d: out of order: %+v", seed, got.Script)
 		}
 		if digestOf(script) != before {
@@ -156,7 +156,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p := problemOf(script, fails)
-	p.Progress = func(script []wire.Step, _ int) {
+	p.Progress = func(script []model.Step, _ int) {
 		if len(script) < 50 {
 			cancel()
 		}
@@ -174,8 +174,10 @@ func TestPassingScriptIsRefused(t *testing.T) {
 }
 
 func TestValuesMoveTowardZero(t *testing.T) {
-	value := func(name string, v, lo, hi int64) wire.Value { return wire.Value{Name: name, Value: v, Lo: lo, Hi: hi} }
-	script := []wire.Step{{Values: []wire.Value{
+	value := func(name string, v, lo, hi int64) model.Value {
+		return model.Value{Name: name, Value: v, Lo: lo, Hi: hi}
+	}
+	script := []model.Step{{Values: []model.Value{
 		value("size", 900, 0, 1000), value("debt", math.MinInt64, math.MinInt64, math.MaxInt64),
 		value("free", 70, 5, 99), value("key", 8, 0, 9), value("key", 8, 0, 9), value("no range", 40, 0, 0),
 	}}}
@@ -194,10 +196,10 @@ func TestValuesMoveTowardZero(t *testing.T) {
 }
 
 func TestTimesBecomeEarlyAndRoundButStayReliable(t *testing.T) {
-	script := []wire.Step{
-		{Kind: wire.Draw, Values: []wire.Value{{Name: "n"}}},
+	script := []model.Step{
+		{Kind: model.Draw, Values: []model.Value{{Name: "n"}}},
 		{At: 7_123_456_789, Name: "put"},
-		{At: 9_987_654_321, Kind: wire.Fault, Name: "crash", For: 4_567_891_234},
+		{At: 9_987_654_321, Kind: model.Fault, Name: "crash", For: 4_567_891_234},
 	}
 	got := mustShrink(t, problemOf(script, func(trial Trial) bool {
 		s := trial.Script
@@ -209,7 +211,7 @@ func TestTimesBecomeEarlyAndRoundButStayReliable(t *testing.T) {
 	}
 }
 
-func names(script []wire.Step) (s string) {
+func names(script []model.Step) (s string) {
 	for _, step := range script {
 		s += step.Name
 	}
@@ -217,7 +219,7 @@ func names(script []wire.Step) (s string) {
 }
 
 func TestRacingStepsAreSpacedOut(t *testing.T) {
-	got := mustShrink(t, problemOf([]wire.Step{{Name: "a"}, {Name: "b"}}, func(trial Trial) bool {
+	got := mustShrink(t, problemOf([]model.Step{{Name: "a"}, {Name: "b"}}, func(trial Trial) bool {
 		s := trial.Script
 		return len(s) == 2 && (s[1].At-s[0].At > 5*time.Millisecond || trial.Noise%4 == 0)
 	}))
@@ -227,7 +229,7 @@ func TestRacingStepsAreSpacedOut(t *testing.T) {
 }
 
 func TestFaultsReadInTheOrderThatMatters(t *testing.T) {
-	script := []wire.Step{{At: time.Second, Name: "p"}, {At: 2 * time.Second, Name: "g"}, {At: 3 * time.Second, Kind: wire.Fault, Name: "C"}}
+	script := []model.Step{{At: time.Second, Name: "p"}, {At: 2 * time.Second, Name: "g"}, {At: 3 * time.Second, Kind: model.Fault, Name: "C"}}
 	got := mustShrink(t, problemOf(script, func(trial Trial) bool { return names(trial.Script) == "pgC" || names(trial.Script) == "pCg" }))
 	if s := got.Script; names(s) != "pCg" || s[0].At != 0 || s[1].At != time.Millisecond || s[2].At != time.Millisecond {
 		t.Errorf("got %+v", s)
@@ -235,7 +237,7 @@ func TestFaultsReadInTheOrderThatMatters(t *testing.T) {
 }
 
 func TestStepsThatMustGoTogether(t *testing.T) {
-	script := []wire.Step{{Name: "("}, {Name: "x"}, {Name: "y"}, {Name: ")"}}
+	script := []model.Step{{Name: "("}, {Name: "x"}, {Name: "y"}, {Name: ")"}}
 	got := mustShrink(t, problemOf(script, func(trial Trial) bool { return names(trial.Script) == "(xy)" || names(trial.Script) == "xy" }))
 	if names(got.Script) != "xy" {
 		t.Errorf("got %q", names(got.Script))
@@ -243,8 +245,8 @@ func TestStepsThatMustGoTogether(t *testing.T) {
 }
 
 func TestNestedStepsGoWithTheirAction(t *testing.T) {
-	script := []wire.Step{
-		{Name: "A"}, {Name: "b", Depth: 1}, {Name: "F", Kind: wire.Fault}, {Name: "l", Lane: "other", Depth: 1},
+	script := []model.Step{
+		{Name: "A"}, {Name: "b", Depth: 1}, {Name: "F", Kind: model.Fault}, {Name: "l", Lane: "other", Depth: 1},
 		{Name: "c", Depth: 2}, {Name: "d", Depth: 1}, {Name: "E"}, {Name: "g", Depth: 1},
 	}
 	for remove, want := range map[int]string{0: "FlEg", 1: "AFldEg", 2: "AblcdEg", 6: "AbFlcd"} {
@@ -255,26 +257,26 @@ func TestNestedStepsGoWithTheirAction(t *testing.T) {
 }
 
 func TestExecutedStepsFillInTheScript(t *testing.T) {
-	ran := wire.Step{At: 5, Name: "put", Values: []wire.Value{{Name: "key", Value: 1, Lo: 1, Hi: 3}}, Note: "why"}
+	ran := model.Step{At: 5, Name: "put", Values: []model.Value{{Name: "key", Value: 1, Lo: 1, Hi: 3}}, Note: "why"}
 	got := mustShrink(t, Problem{
-		Script: []wire.Step{{Name: "put"}, {Name: "never"}, {Name: "never"}},
+		Script: []model.Step{{Name: "put"}, {Name: "never"}, {Name: "never"}},
 		Budget: 2,
 		Run: func(context.Context, []Trial) ([]Outcome, error) {
-			return []Outcome{{Fails: true, Executed: []wire.Step{ran, {Kind: wire.Wait}}}}, nil
+			return []Outcome{{Fails: true, Executed: []model.Step{ran, {Kind: model.Wait}}}}, nil
 		},
 	})
-	if ran.At = 0; !reflect.DeepEqual(got.Script, []wire.Step{ran}) {
+	if ran.At = 0; !reflect.DeepEqual(got.Script, []model.Step{ran}) {
 		t.Errorf("got %+v", got.Script)
 	}
 }
 
 func ExampleShrink() {
-	var script []wire.Step
+	var script []model.Step
 	for _, name := range []string{"get", "open", "get", "close", "get", "close", "get"} {
-		script = append(script, wire.Step{Name: name})
+		script = append(script, model.Step{Name: name})
 	}
-	closedTwice := func(script []wire.Step) bool {
-		return len(slices.DeleteFunc(slices.Clone(script), func(s wire.Step) bool { return s.Name != "close" })) > 1
+	closedTwice := func(script []model.Step) bool {
+		return len(slices.DeleteFunc(slices.Clone(script), func(s model.Step) bool { return s.Name != "close" })) > 1
 	}
 	result, _ := Shrink(context.Background(), Problem{
 		Script: script,

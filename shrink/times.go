@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // spaceEvenly gives the steps even gaps, if that makes the failure clearly more reliable, as it does when
@@ -14,7 +14,7 @@ func (s *search) spaceEvenly() {
 		candidate := slices.Clone(s.best.Script)
 		var at time.Duration
 		for i := range candidate {
-			if candidate[i].Kind != wire.Draw {
+			if candidate[i].Kind != model.Draw {
 				candidate[i].At, at = at, at+gap
 			}
 		}
@@ -27,7 +27,7 @@ func (s *search) spaceEvenly() {
 func (s *search) advanceFaults() {
 	for i := 1; i < len(s.best.Script) && !s.stopped(); i++ {
 		action, fault := s.best.Script[i-1], s.best.Script[i]
-		if action.Kind == wire.Action && fault.Kind == wire.Fault {
+		if action.Kind == model.Action && fault.Kind == model.Fault {
 			candidate := slices.Clone(s.best.Script)
 			action.At, fault.At = fault.At, action.At
 			candidate[i-1], candidate[i] = fault, action
@@ -41,13 +41,13 @@ func (s *search) advanceFaults() {
 func (s *search) closeGaps() {
 	var previous time.Duration
 	for i, step := range s.best.Script {
-		if step.Kind == wire.Draw || s.stopped() {
+		if step.Kind == model.Draw || s.stopped() {
 			continue
 		}
 		gap := s.best.Script[i].At - previous
 		gaps := roundDown(gap)
 		// A fault at the very time of the action above it could strike first, which would mislead a reader.
-		if gap > 0 && (step.Kind != wire.Fault || i == 0 || s.best.Script[i-1].Kind != wire.Action) {
+		if gap > 0 && (step.Kind != model.Fault || i == 0 || s.best.Script[i-1].Kind != model.Action) {
 			gaps = slices.Insert(gaps, 0, 0)
 		}
 		for _, shorter := range gaps {
@@ -60,10 +60,10 @@ func (s *search) closeGaps() {
 }
 
 // shifted returns the script with the steps from start on made earlier.
-func shifted(script []wire.Step, start int, by time.Duration) []wire.Step {
+func shifted(script []model.Step, start int, by time.Duration) []model.Step {
 	script = slices.Clone(script)
 	for i := start; i < len(script); i++ {
-		if script[i].Kind != wire.Draw {
+		if script[i].Kind != model.Draw {
 			script[i].At -= by
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Of two scripts of one length, the simpler is the one whose first differing value is nearer its
@@ -16,9 +16,9 @@ const maxPairValues = 24
 // A place is where a value is in a script.
 type place struct{ step, value int }
 
-func (s *search) at(p place) wire.Value { return s.best.Script[p.step].Values[p.value] }
+func (s *search) at(p place) model.Value { return s.best.Script[p.step].Values[p.value] }
 
-func places(script []wire.Step) (all []place) {
+func places(script []model.Step) (all []place) {
 	for i, step := range script {
 		for j := range step.Values {
 			all = append(all, place{i, j})
@@ -28,7 +28,7 @@ func places(script []wire.Step) (all []place) {
 }
 
 // simplest returns the number nearest to zero in the value's range, if it has a range that holds it.
-func simplest(v wire.Value) int64 {
+func simplest(v model.Value) int64 {
 	if !ranged(v) {
 		return 0
 	}
@@ -36,20 +36,20 @@ func simplest(v wire.Value) int64 {
 }
 
 // ranged is false for a value that was read from a file, until a run has shown its range.
-func ranged(v wire.Value) bool { return v.Lo <= v.Value && v.Value <= v.Hi }
+func ranged(v model.Value) bool { return v.Lo <= v.Value && v.Value <= v.Hi }
 
-func allows(v wire.Value, n int64) bool { return !ranged(v) || v.Lo <= n && n <= v.Hi }
+func allows(v model.Value, n int64) bool { return !ranged(v) || v.Lo <= n && n <= v.Hi }
 
 func compareNumbers(a, b int64) int {
 	size := func(n int64) uint64 { return uint64(max(n, -n)) }
 	return cmp.Or(cmp.Compare(size(a), size(b)), cmp.Compare(b, a))
 }
 
-func compareValues(a, b []wire.Value) int {
-	return slices.CompareFunc(a, b, func(x, y wire.Value) int { return compareNumbers(x.Value, y.Value) })
+func compareValues(a, b []model.Value) int {
+	return slices.CompareFunc(a, b, func(x, y model.Value) int { return compareNumbers(x.Value, y.Value) })
 }
 
-func valuesOf(script []wire.Step) (all []wire.Value) {
+func valuesOf(script []model.Step) (all []model.Value) {
 	for _, step := range script {
 		all = append(all, step.Values...)
 	}
@@ -69,8 +69,8 @@ func (s *search) lowerValues() {
 }
 
 // equalValues groups the places that hold the same number from the same range, in order of first appearance.
-func equalValues(script []wire.Step) (groups [][]place) {
-	index := map[wire.Value]int{}
+func equalValues(script []model.Step) (groups [][]place) {
+	index := map[model.Value]int{}
 	for _, p := range places(script) {
 		v := script[p.step].Values[p.value]
 		v.Name = ""
@@ -91,7 +91,7 @@ func (s *search) lower(places []place) bool {
 		return false
 	}
 	tryAny := func(numbers ...int64) bool {
-		var candidates [][]wire.Step
+		var candidates [][]model.Step
 		for _, n := range numbers {
 			if allows(v, n) && compareNumbers(n, s.at(places[0]).Value) < 0 {
 				candidates = append(candidates, withValue(s.best.Script, places, n))
@@ -103,7 +103,7 @@ func (s *search) lower(places []place) bool {
 		return true
 	}
 	// Both are on one side of zero, so their difference does not overflow.
-	s.furthest(base-v.Value, func(by int64) []wire.Step { return withValue(s.best.Script, places, v.Value+by) })
+	s.furthest(base-v.Value, func(by int64) []model.Step { return withValue(s.best.Script, places, v.Value+by) })
 	n := s.at(places[0]).Value
 	return tryAny(-n, 1-n, n-2*sign(n)) || n != v.Value
 }
@@ -112,7 +112,7 @@ func sign(n int64) int64 { return int64(cmp.Compare(n, 0)) }
 
 // furthest bisects for the largest change short of whole that still fails. If neither half of it nor the
 // least does, it gives up.
-func (s *search) furthest(whole int64, changed func(by int64) []wire.Step) bool {
+func (s *search) furthest(whole int64, changed func(by int64) []model.Step) bool {
 	fails, passes := whole/2, whole
 	if fails == 0 {
 		return false
@@ -151,7 +151,7 @@ func (s *search) shiftPairs() {
 				if ranged(b) { // b must stay in its range
 					whole = direction * (clampedSum(b, direction*whole) - b.Value)
 				}
-				shifted := func(by int64) []wire.Step {
+				shifted := func(by int64) []model.Step {
 					return withValue(withValue(s.best.Script, []place{p}, a.Value+by), []place{q}, b.Value+direction*by)
 				}
 				if whole != 0 && !s.stopped() && !s.try(s.quickTries(), shifted(whole)) {
@@ -162,7 +162,7 @@ func (s *search) shiftPairs() {
 	}
 }
 
-func clampedSum(v wire.Value, by int64) int64 {
+func clampedSum(v model.Value, by int64) int64 {
 	switch {
 	case by > 0 && uint64(by) > uint64(v.Hi-v.Value):
 		return v.Hi
@@ -172,7 +172,7 @@ func clampedSum(v wire.Value, by int64) int64 {
 	return v.Value + by
 }
 
-func withValue(script []wire.Step, places []place, value int64) []wire.Step {
+func withValue(script []model.Step, places []place, value int64) []model.Step {
 	script = slices.Clone(script)
 	for _, p := range places {
 		step := &script[p.step]

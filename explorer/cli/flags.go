@@ -13,33 +13,33 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // runFlags are the flags that shape a run, which a sweep and a replay share.
 type runFlags struct {
 	// changes holds one function for each setting that was given, so that the others can come from a record.
-	changes   []func(*wire.Settings)
+	changes   []func(*model.Settings)
 	env, tags []string
 }
 
 func (r *runFlags) register(flags *pflag.FlagSet) {
-	defaults := wire.DefaultSettings()
-	setting(r, flags, "stall", defaults.Stall.String(), parseDuration, func(s *wire.Settings) *time.Duration { return &s.Stall },
+	defaults := model.DefaultSettings()
+	setting(r, flags, "stall", defaults.Stall.String(), parseDuration, func(s *model.Settings) *time.Duration { return &s.Stall },
 		"`duration` by which time may move while goroutines are runnable")
-	setting(r, flags, "leaks", "", strconv.ParseBool, func(s *wire.Settings) *bool { return &s.Leaks },
+	setting(r, flags, "leaks", "", strconv.ParseBool, func(s *model.Settings) *bool { return &s.Leaks },
 		"fail a run that leaves goroutines behind")
-	setting(r, flags, "race", "", strconv.ParseBool, func(s *wire.Settings) *bool { return &s.Race },
+	setting(r, flags, "race", "", strconv.ParseBool, func(s *model.Settings) *bool { return &s.Race },
 		"build with the race detector, and fail a run that has a data race")
-	setting(r, flags, "max-steps", fmt.Sprint(defaults.MaxSteps), positive(parseCount), func(s *wire.Settings) *int64 { return &s.MaxSteps },
+	setting(r, flags, "max-steps", fmt.Sprint(defaults.MaxSteps), positive(parseCount), func(s *model.Settings) *int64 { return &s.MaxSteps },
 		"`number` of scheduling points without an idle moment that make a livelock")
-	setting(r, flags, "max-work", fmt.Sprint(defaults.MaxWork), positive(parseCount), func(s *wire.Settings) *int64 { return &s.MaxWork },
+	setting(r, flags, "max-work", fmt.Sprint(defaults.MaxWork), positive(parseCount), func(s *model.Settings) *int64 { return &s.MaxWork },
 		"`number` of scheduling points in all after which a run fails")
-	setting(r, flags, "timeout", "", parseDuration, func(s *wire.Settings) *time.Duration { return &s.Timeout },
+	setting(r, flags, "timeout", "", parseDuration, func(s *model.Settings) *time.Duration { return &s.Timeout },
 		"simulated `duration` after which a run fails (default an hour and 100,000 instants)")
-	setting(r, flags, "hang", defaults.Hang.String(), positive(parseDuration), func(s *wire.Settings) *time.Duration { return &s.Hang },
+	setting(r, flags, "hang", defaults.Hang.String(), positive(parseDuration), func(s *model.Settings) *time.Duration { return &s.Hang },
 		"`duration` of CPU time without a scheduling point that makes a hang")
-	setting(r, flags, "memory", report.Size(defaults.Memory), positive(parseSize), func(s *wire.Settings) *int64 { return &s.Memory },
+	setting(r, flags, "memory", report.Size(defaults.Memory), positive(parseSize), func(s *model.Settings) *int64 { return &s.Memory },
 		"`size` of heap and stacks at which a run fails")
 	flags.StringSliceVar(&r.tags, "tags", nil, "build `tags`, with commas")
 	flags.Func("test-flag", "give the test binary this `flag`, as in --test-flag=-test.short (repeatable)", func(text string) error {
@@ -55,11 +55,11 @@ func (r *runFlags) register(flags *pflag.FlagSet) {
 	flags.Func("env", "set `K=V` for the runs, which see none of the host's variables (repeatable)", r.addEnv)
 }
 
-// setting registers the flag for one field of wire.Settings.
-func setting[T any](r *runFlags, flags *pflag.FlagSet, name, standard string, parse func(string) (T, error), field func(*wire.Settings) *T, usage string) {
+// setting registers the flag for one field of model.Settings.
+func setting[T any](r *runFlags, flags *pflag.FlagSet, name, standard string, parse func(string) (T, error), field func(*model.Settings) *T, usage string) {
 	set := func(text string) error {
 		value, err := parse(strings.ToLower(strings.Join(strings.Fields(text), "")))
-		r.changes = append(r.changes, func(s *wire.Settings) { *field(s) = value })
+		r.changes = append(r.changes, func(s *model.Settings) { *field(s) = value })
 		return err
 	}
 	if _, isBool := any(*new(T)).(bool); isBool {
@@ -71,12 +71,12 @@ func setting[T any](r *runFlags, flags *pflag.FlagSet, name, standard string, pa
 }
 
 // adjust returns s with the settings that were given.
-func (r *runFlags) adjust(s wire.Settings) wire.Settings {
+func (r *runFlags) adjust(s model.Settings) model.Settings {
 	for _, change := range r.changes {
 		change(&s)
 	}
 	// Whoever allows more steps in a row means to allow as many in all.
-	if s.MaxWork == wire.DefaultSettings().MaxWork {
+	if s.MaxWork == model.DefaultSettings().MaxWork {
 		s.MaxWork = max(s.MaxWork, s.MaxSteps)
 	}
 	return s

@@ -17,6 +17,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/explain"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -35,7 +36,7 @@ func (a *app) onFailure(cmd *cobra.Command, run func(context.Context, corpus.Rec
 		if err != nil {
 			return err
 		}
-		if record.Kind == wire.Nondeterminism {
+		if record.Kind == model.Nondeterminism {
 			return fmt.Errorf("%s is a run that does not repeat, so no other run says anything about it", record.ID)
 		}
 		a.bar.Status("building " + record.Package)
@@ -127,7 +128,7 @@ func (a *app) explainCommand() *cobra.Command {
 		curve, err := explain.Measure(ctx, explain.Problem{
 			Request: request, Pool: workerPool, Runs: runs,
 			Fails: func(r wire.Result) bool {
-				return slices.ContainsFunc(r.Failures, func(f wire.Failure) bool { return binary.Code().Has(record.Test, record.ID, f) })
+				return slices.ContainsFunc(r.Failures, func(f model.Failure) bool { return binary.Code().Has(record.Test, record.ID, f) })
 			},
 			Progress: func(samples int) { a.bar.Status(fmt.Sprintf("measuring point %d of the run", samples+1)) },
 		})

@@ -17,7 +17,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 type sweepFlags struct {
@@ -104,7 +104,7 @@ func (f *sweepFlags) parse() (err error) {
 		return err
 	}
 	if f.profile != "" {
-		if f.options.Profile = new(sweep.Profile); f.adjust(wire.Settings{}).Race {
+		if f.options.Profile = new(sweep.Profile); f.adjust(model.Settings{}).Race {
 			return errors.New("--coverprofile and --race do not go together: its counters would be races or scheduling points")
 		}
 	}
@@ -149,7 +149,7 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 		}
 	}
 	p, err := plan.Make(ctx, plan.Query{
-		Packages: orAllPackages(packages), Run: f.selected, Skip: f.skipped, For: f.options.For, Settings: f.adjust(wire.DefaultSettings()),
+		Packages: orAllPackages(packages), Run: f.selected, Skip: f.skipped, For: f.options.For, Settings: f.adjust(model.DefaultSettings()),
 		Env: f.env, Tags: f.tags, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
 	})
 	if err != nil {

@@ -5,7 +5,7 @@ package engine
 import (
 	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // api is the engine as package sim sees it: it implements bridge.Engine. Its methods run on the
@@ -32,14 +32,14 @@ func (t *task) leave() {
 }
 
 // misuse fails the run because the calling task used package sim wrongly.
-func (e *Engine) misuse(t *task, message string) { e.fail(t, wire.TestFailed, "", message) }
+func (e *Engine) misuse(t *task, message string) { e.fail(t, model.TestFailed, "", message) }
 
 func (a *api) Mute()   { a.current.Quiet++ }
 func (a *api) Unmute() { a.current.Quiet-- }
 
 func (a *api) Fail(name, message string) {
 	e, t := a.enter()
-	e.fail(t, wire.Assertion, name, message)
+	e.fail(t, model.Assertion, name, message)
 }
 
 func (a *api) Log(kind string, details []bridge.Detail) {

@@ -5,7 +5,7 @@ package engine
 import (
 	"strconv"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A run that passes says that a bug is gone only if the whole script took effect. This file reports what did not.
@@ -23,7 +23,7 @@ func (e *Engine) noteUnusedSteps() {
 		return
 	}
 	for _, a := range e.scriptedActions {
-		if !a.begun && a.Kind == wire.Action {
+		if !a.begun && a.Kind == model.Action {
 			e.unused("the workload never reached the action " + describeStep(a.Step))
 		}
 	}
@@ -32,20 +32,20 @@ func (e *Engine) noteUnusedSteps() {
 			e.unused("nothing was struck by the fault " + describeStep(f.Step))
 		}
 	}
-	for _, step := range e.request.Script {
+	for _, step := range e.request.Steps {
 		for _, v := range step.Values {
-			if step.Kind != wire.Fault && !e.asked[v.Name] {
+			if step.Kind != model.Fault && !e.asked[v.Name] {
 				e.unused("nothing asked for the value " + strconv.Quote(v.Name) + lineOf(step))
 			}
 		}
 	}
 }
 
-func describeStep(step wire.Step) string {
+func describeStep(step model.Step) string {
 	return strconv.Quote(step.Name) + " at " + step.At.String() + lineOf(step)
 }
 
-func lineOf(step wire.Step) string {
+func lineOf(step model.Step) string {
 	if step.Line == 0 {
 		return ""
 	}

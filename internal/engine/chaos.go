@@ -12,6 +12,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -66,7 +67,7 @@ type faultSource struct {
 
 // A fault is one that has been injected and not undone.
 type fault struct {
-	wire.Step
+	model.Step
 	source *faultSource
 	// scripted is nil for a fault that was drawn.
 	scripted *scriptedFault
@@ -104,7 +105,7 @@ func (a *api) Chaos(faults []bridge.Fault) {
 		e.log.Fault(s.family.counted, 0)
 	}
 	e.chaosOn, e.kernel.Rough, e.calmed, e.futile = true, true, false, 0
-	e.beginCall(wire.ChaosCall(int(e.calls)))
+	e.beginCall(model.ChaosCall(int(e.calls)))
 }
 
 // configure draws the settings that the workload left open, and starts the source.
@@ -124,7 +125,7 @@ func (s *faultSource) configure() {
 	e := s.engine
 	e.trace.Event("chaos", "", trace.Text("family", s.family.name), trace.Duration("every", int64(s.Every)), trace.Int("at_most", s.limit))
 	// In a scripted run a source still makes its draws, if segments of the noise depend on their count.
-	if !e.request.Scripted || len(e.request.Recipe) > 1 {
+	if !e.request.Scripted || len(e.request.Noise) > 1 {
 		s.scheduleNext(e.timeline.Now)
 	}
 }
@@ -164,7 +165,7 @@ func (s *faultSource) Fire() {
 	}
 	s.stage = resting
 	s.tries++
-	step := wire.Step{Kind: wire.Fault, At: time.Duration(s.due - e.start), For: s.For}
+	step := model.Step{Kind: model.Fault, At: time.Duration(s.due - e.start), For: s.For}
 	if step.For == 0 && s.victim != nil {
 		step.For = (s.window * time.Duration(s.stream.Between(40, 95)) / 100).Truncate(time.Millisecond)
 	} else if step.For == 0 {

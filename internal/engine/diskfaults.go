@@ -11,19 +11,19 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/disk"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A damageSite is a step under which power losses happen: a crash, an action, or the workload at large.
 // The damage that they do is recorded with it, and so moves and goes with it.
 type damageSite struct {
 	// scripted is the script's damage, and crashed lists the nodes that have lost power here so far.
-	scripted []wire.Damage
+	scripted []model.Damage
 	crashed  []string
 }
 
 // damageDisk decides what a node's power loss destroys, and returns it.
-func (e *Engine) damageDisk(n *node, site *damageSite, key uint64) (done []wire.Damage) {
+func (e *Engine) damageDisk(n *node, site *damageSite, key uint64) (done []model.Damage) {
 	earlier := 0
 	for _, name := range site.crashed {
 		earlier += int(bit(name == n.name))
@@ -32,11 +32,11 @@ func (e *Engine) damageDisk(n *node, site *damageSite, key uint64) (done []wire.
 	// One draw, whether it is used or not, keeps the count the same under a script.
 	stream := e.draws.Stream(draw.Key(draw.Mix(key, uint64(earlier)), n.name))
 	var own draw.Source
-	own.Follow(wire.Recipe{{Seed: stream.Bits()}})
+	own.Follow(model.Recipe{{Seed: stream.Bits()}})
 	plan := disk.Draw(new(own.Stream(0)))
 	var strays []string // a file that is there but has been synced is what a fix looks like
 	if e.request.Scripted {
-		scripted := slices.DeleteFunc(slices.Clone(site.scripted), func(d wire.Damage) bool {
+		scripted := slices.DeleteFunc(slices.Clone(site.scripted), func(d model.Damage) bool {
 			return !strings.EqualFold(d.Node, n.name) || d.Earlier != earlier
 		})
 		for _, d := range scripted {
@@ -51,7 +51,7 @@ func (e *Engine) damageDisk(n *node, site *damageSite, key uint64) (done []wire.
 		done = append(done, loss.Damage)
 	}
 	for _, path := range strays {
-		if !slices.ContainsFunc(done, func(d wire.Damage) bool { return d.Path == path }) {
+		if !slices.ContainsFunc(done, func(d model.Damage) bool { return d.Path == path }) {
 			e.unused("there is damage to " + strconv.Quote(path) + ", which " + n.name + " does not have")
 		}
 	}
@@ -66,7 +66,7 @@ func (e *Engine) crashByHand(t *task, n *node) {
 	e.endProcess(n.process, powerLoss)
 	if t.step == nil {
 		if done := e.damageDisk(n, &e.looseDamage, 0); len(done) > 0 {
-			e.record(&wire.Step{Kind: wire.Draw, Damage: done})
+			e.record(&model.Step{Kind: model.Draw, Damage: done})
 		}
 		return
 	}
@@ -77,7 +77,7 @@ func (e *Engine) crashByHand(t *task, n *node) {
 	}
 }
 
-func planTrouble(s *faultSource, step *wire.Step) bool {
+func planTrouble(s *faultSource, step *model.Step) bool {
 	if !planOnNode(s, step) {
 		return false
 	}
@@ -86,14 +86,14 @@ func planTrouble(s *faultSource, step *wire.Step) bool {
 		return planFlip(s, step)
 	case kernel.StalledDisk, kernel.FullDisk:
 	case kernel.LostWrites, kernel.MisdirectedWrites:
-		step.Values = []wire.Value{{Name: "count", Value: 1}}
+		step.Values = []model.Value{{Name: "count", Value: 1}}
 	default:
-		step.Values = []wire.Value{{Name: "count", Value: draw.Pick[int64](&s.stream, 1, 1, 3, 1000)}}
+		step.Values = []model.Value{{Name: "count", Value: draw.Pick[int64](&s.stream, 1, 1, 3, 1000)}}
 	}
 	return true
 }
 
-func planFlip(s *faultSource, step *wire.Step) bool {
+func planFlip(s *faultSource, step *model.Step) bool {
 	files := s.engine.nodesNamed(step.Targets[0])[0].machine.Corruptible()
 	if len(files) == 0 {
 		return false
@@ -104,7 +104,7 @@ func planFlip(s *faultSource, step *wire.Step) bool {
 		offset = s.stream.Between(0, offset)
 	}
 	step.Targets, step.For = append(step.Targets, file.Path()), 0
-	step.Values = []wire.Value{{Name: "offset", Value: offset}, {Name: "bit", Value: s.stream.Between(0, 7)}}
+	step.Values = []model.Value{{Name: "offset", Value: offset}, {Name: "bit", Value: s.stream.Between(0, 7)}}
 	return true
 }
 

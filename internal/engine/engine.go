@@ -12,6 +12,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -65,9 +66,9 @@ func Start(runtime rt.Runtime, counter *rt.Counter, host kernel.HostCall, callNa
 	e := &Engine{runtime: runtime, counter: counter, callName: callName}
 	running, hostCall, e.detectsRaces = e, host, runtime.DetectsRaces()
 	e.attach()
-	e.request.Settings = wire.DefaultSettings()
+	e.request.Settings = model.DefaultSettings()
 	e.boot = wire.DecodeBoot(e.region.Request())
-	e.draws.Follow(wire.Recipe{{Seed: draw.Key(e.boot.Block, "boot")}})
+	e.draws.Follow(model.Recipe{{Seed: draw.Key(e.boot.Block, "boot")}})
 	e.trace.Start(&e.timeline, &e.draws, &e.log)
 	e.kernel = kernel.New(e, &e.timeline, &e.draws, &e.trace, e.boot, host)
 	home := e.addNode("", nil)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A family is a kind of fault that a workload can ask for. docs/faults.md says what each may do.
@@ -32,7 +32,7 @@ type family struct {
 	// follows lets it strike a node because a goroutine there is stalled. Its plan must heed the source's victim.
 	follows bool
 	// plan draws a fault's name, targets and settings, or returns false if none is possible now.
-	plan func(s *faultSource, step *wire.Step) bool
+	plan func(s *faultSource, step *model.Step) bool
 	// inject starts a fault and returns what ends it, or nil if it found nothing to do.
 	// Stalls have none: they lie in wait instead.
 	inject func(e *Engine, f *fault) (undo func())
@@ -116,7 +116,7 @@ func (f *fault) setting(name string, fallback, lo, hi int64) int64 {
 }
 
 // planOnNode picks a node that is running.
-func planOnNode(s *faultSource, step *wire.Step) bool {
+func planOnNode(s *faultSource, step *model.Step) bool {
 	up := slices.DeleteFunc(slices.Clone(s.targets()), func(n *node) bool { return n.process.dead || n.process.paused })
 	if len(up) == 0 {
 		return false
@@ -179,7 +179,7 @@ const defaultSkew = 20 * time.Second
 // skewBound returns how far one clock may be from true time, so that no two differ by more than Within.
 func (s *faultSource) skewBound() int64 { return int64(cmp.Or(s.Within, defaultSkew) / 2) }
 
-func planSkew(s *faultSource, step *wire.Step) bool {
+func planSkew(s *faultSource, step *model.Step) bool {
 	steady := slices.DeleteFunc(slices.Clone(s.targets()), func(n *node) bool { return n.skewed })
 	if len(steady) == 0 {
 		return false
@@ -188,7 +188,7 @@ func planSkew(s *faultSource, step *wire.Step) bool {
 	bound := max(1, s.skewBound()/int64(time.Microsecond))
 	jump := draw.Pick(&s.stream, s.stream.Scale(1, bound), s.stream.Between(0, bound))
 	drift := draw.Pick[int64](&s.stream, 0, 0, 500, s.stream.Scale(500, maxDrift))
-	step.Values = []wire.Value{
+	step.Values = []model.Value{
 		{Name: "jump_us", Value: draw.Pick(&s.stream, jump, -jump)},
 		{Name: "drift_ppm", Value: draw.Pick(&s.stream, drift, -drift)},
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -222,7 +223,7 @@ func (e *Engine) answer(t *task, a *attempt) {
 		return
 	}
 	inv.broken = true
-	e.logFailure(wire.Invariant, inv.name, inv.name+": "+a.message, nil)
+	e.logFailure(model.Invariant, inv.name, inv.name+": "+a.message, nil)
 	if e.round != finalRound {
 		e.endEarly()
 		t.freeze()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/bridge"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -30,11 +30,11 @@ type job struct {
 }
 
 // A stack is frames kept for later.
-type stack []wire.Frame
+type stack []model.Frame
 
 // Frame implements rt.FrameVisitor.
 func (s *stack) Frame(function, file string, line, _ int) bool {
-	*s = append(*s, wire.Frame{Function: function, File: file, Line: line})
+	*s = append(*s, model.Frame{Function: function, File: file, Line: line})
 	return len(*s) < maxFrames
 }
 
@@ -114,8 +114,8 @@ func (e *Engine) logUnjoined() {
 		j.joined = true
 		node := j.task.process.node.name
 		e.trace.Event("unobserved_task_panic", node, trace.Text("task", j.name), trace.Text("value", j.value))
-		e.logFailure(wire.Panic, j.name, "task "+j.name+" panicked and nobody joined it: "+j.value, nil)
-		e.log.Stack(wire.Stack{Goroutine: j.task.place.String(), Node: node, State: "running"})
+		e.logFailure(model.Panic, j.name, "task "+j.name+" panicked and nobody joined it: "+j.value, nil)
+		e.log.Stack(model.Stack{Goroutine: j.task.place.String(), Node: node, State: "running"})
 		for _, f := range j.stack {
 			e.log.Frame(f.Function, f.File, f.Line)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Network faults are on the links between nodes, and unless Fault.On names the nodes, on the workload's too.
@@ -23,7 +23,7 @@ func (s *faultSource) peers() []*node {
 }
 
 // planPartition parts some of the source's nodes from others.
-func planPartition(s *faultSource, step *wire.Step) bool {
+func planPartition(s *faultSource, step *model.Step) bool {
 	own := slices.Clone(s.targets())
 	if len(s.peers()) < 2 {
 		return false
@@ -51,7 +51,7 @@ func planPartition(s *faultSource, step *wire.Step) bool {
 	case "cut", "clog":
 		draw.Shuffle(&s.stream, step.Targets)
 	case "flap":
-		step.Values = []wire.Value{{Name: "ms", Value: max(1, step.For.Milliseconds()/s.stream.Between(3, 20))}}
+		step.Values = []model.Value{{Name: "ms", Value: max(1, step.For.Milliseconds()/s.stream.Between(3, 20))}}
 	}
 	return true
 }
@@ -143,12 +143,12 @@ func (e *Engine) flap(links [][2]*node, period int64) (undo func()) {
 	}
 }
 
-func planDrop(s *faultSource, step *wire.Step) bool {
+func planDrop(s *faultSource, step *model.Step) bool {
 	if len(s.peers()) < 2 {
 		return false
 	}
 	step.Name, step.Targets = "drop", []string{draw.Pick(&s.stream, s.targets()...).name}
-	step.Values = []wire.Value{{Name: "percent", Value: draw.Pick[int64](&s.stream, 5, 20, 50, 80)}}
+	step.Values = []model.Value{{Name: "percent", Value: draw.Pick[int64](&s.stream, 5, 20, 50, 80)}}
 	return true
 }
 
@@ -158,7 +158,7 @@ func injectDrop(e *Engine, f *fault) func() {
 }
 
 // planReset picks two nodes that are connected.
-func planReset(s *faultSource, step *wire.Step) bool {
+func planReset(s *faultSource, step *model.Step) bool {
 	if len(s.peers()) < 2 {
 		return false
 	}

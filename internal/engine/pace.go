@@ -8,7 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Time moves in four ways: to the next event when nothing is runnable, by a little at each reading of
@@ -142,20 +142,20 @@ func (e *Engine) moveTo(at int64) {
 }
 
 func (e *Engine) timedOut(limit time.Duration) {
-	e.failAll(wire.Timeout, "the test was still running after "+limit.String()+" of simulated time (see --timeout)", nil)
+	e.failAll(model.Timeout, "the test was still running after "+limit.String()+" of simulated time (see --timeout)", nil)
 }
 
 // boundWork ends a run that has done too much in all, however often it was idle.
 func (e *Engine) boundWork() {
 	bound := e.request.Settings.MaxWork
 	if e.phase == testing && e.counter.Points-e.startPoints > uint64(bound) {
-		e.failAll(wire.Timeout, "the test was still running after "+strconv.FormatInt(bound, 10)+" scheduling points (see --max-work)", nil)
+		e.failAll(model.Timeout, "the test was still running after "+strconv.FormatInt(bound, 10)+" scheduling points (see --max-work)", nil)
 	}
 }
 
 func (e *Engine) endBurst() {
 	if e.burst = 0; e.burstSeen {
-		e.failAll(wire.Livelock, "timers keep firing at one instant, so time cannot move", e.current)
+		e.failAll(model.Livelock, "timers keep firing at one instant, so time cannot move", e.current)
 		return
 	}
 	e.burstSeen = true
@@ -212,7 +212,7 @@ func (e *Engine) busy() {
 	if e.phase != testing {
 		e.windDown()
 	} else if points > bound {
-		e.failAll(wire.Livelock, "goroutines ran for "+strconv.FormatUint(bound, 10)+" scheduling points without ever all blocking (see --max-steps)", e.spinner())
+		e.failAll(model.Livelock, "goroutines ran for "+strconv.FormatUint(bound, 10)+" scheduling points without ever all blocking (see --max-steps)", e.spinner())
 		return
 	}
 	e.boundWork()

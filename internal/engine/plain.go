@@ -9,7 +9,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // The plain schedule preempts nobody, never stalls, and runs whoever has been runnable longest. Plain
@@ -22,7 +22,7 @@ const maxExceptions = 20_000
 type plainness struct {
 	// plainSchedule is set when following, and tracksTurns also when recording.
 	plainSchedule, tracksTurns bool
-	switches                   map[string][]wire.Step
+	switches                   map[string][]model.Step
 	delays                     map[delayKey]int64
 	exceptions                 int
 	// readied numbers tasks in the order that they became runnable.
@@ -33,7 +33,7 @@ type plainness struct {
 // and if it was not preempted, for the how-manieth time since the last of them.
 type stop struct{ point, again int64 }
 
-func stopOf(step wire.Step) (s stop) {
+func stopOf(step model.Step) (s stop) {
 	for _, v := range step.Values {
 		if v.Name == "point" {
 			s.point = v.Value
@@ -51,19 +51,19 @@ type delayKey struct {
 
 func (e *Engine) loadExceptions() {
 	r := &e.request
-	e.plainSchedule = r.Plain&wire.PlainSchedule != 0
-	e.tracksTurns = (r.Plain|r.Explain)&wire.PlainSchedule != 0
+	e.plainSchedule = r.Plain&model.PlainSchedule != 0
+	e.tracksTurns = (r.Plain|r.Explain)&model.PlainSchedule != 0
 	if e.plainSchedule {
 		e.policy = policy{}
 	}
-	if (r.Plain|r.Explain)&wire.PlainDelays != 0 {
+	if (r.Plain|r.Explain)&model.PlainDelays != 0 {
 		e.kernel.Delay = e.delay
 	}
 	if len(r.Exceptions) > 0 {
-		e.switches, e.delays = map[string][]wire.Step{}, map[delayKey]int64{}
+		e.switches, e.delays = map[string][]model.Step{}, map[delayKey]int64{}
 	}
 	for _, step := range r.Exceptions {
-		if step.Kind == wire.Switch {
+		if step.Kind == model.Switch {
 			e.switches[step.Name] = append(e.switches[step.Name], step)
 		} else if len(step.Targets) > 0 && len(step.Values) > 0 {
 			e.delays[delayKey{step.Name, step.Targets[0], step.Values[0].Value}] = int64(step.For)
@@ -71,7 +71,7 @@ func (e *Engine) loadExceptions() {
 	}
 }
 
-func (e *Engine) recordException(step *wire.Step) {
+func (e *Engine) recordException(step *model.Step) {
 	if e.exceptions++; e.exceptions <= maxExceptions {
 		e.log.Exception(step)
 	}
@@ -79,16 +79,16 @@ func (e *Engine) recordException(step *wire.Step) {
 
 // delay decides how long a link's nth packet takes.
 func (e *Engine) delay(from, to *kernel.Machine, n, drawn, plain, longest int64) int64 {
-	if e.request.Plain&wire.PlainDelays != 0 {
+	if e.request.Plain&model.PlainDelays != 0 {
 		drawn = plain
 		if d, ok := e.delays[delayKey{from.Host(), to.Host(), n}]; ok {
 			drawn = nearest(d, e.kernel.ShortestDelay(), longest)
 		}
 	}
-	if e.request.Explain&wire.PlainDelays != 0 && drawn != plain {
-		e.recordException(&wire.Step{
-			Kind: wire.Delay, Name: from.Host(), Targets: []string{to.Host()}, For: time.Duration(drawn),
-			Values: []wire.Value{{Name: "packet", Value: n}}, Note: "sent at " + e.trace.Elapsed().Round(time.Microsecond).String(),
+	if e.request.Explain&model.PlainDelays != 0 && drawn != plain {
+		e.recordException(&model.Step{
+			Kind: model.Delay, Name: from.Host(), Targets: []string{to.Host()}, For: time.Duration(drawn),
+			Values: []model.Value{{Name: "packet", Value: n}}, Note: "sent at " + e.trace.Elapsed().Round(time.Microsecond).String(),
 		})
 	}
 	return drawn
@@ -115,12 +115,12 @@ func (e *Engine) trackTurn(t *task, why rt.Reason) *task {
 		t.lastStop.again++
 		at = t.lastStop
 	}
-	step := wire.Step{Kind: wire.Switch, Name: t.place.String()}
+	step := model.Step{Kind: model.Switch, Name: t.place.String()}
 	before, stalls, fired := e.timeline.Now, e.stalls, e.fired
 	var wanted string
 	if e.counter.Points >= e.quantumEnd || !e.plainSchedule {
 		e.passTime(t)
-	} else if i := slices.IndexFunc(e.switches[step.Name], func(s wire.Step) bool { return stopOf(s) == at }); i >= 0 {
+	} else if i := slices.IndexFunc(e.switches[step.Name], func(s model.Step) bool { return stopOf(s) == at }); i >= 0 {
 		wanted = e.follow(e.switches[step.Name][i])
 	}
 	if e.stalls > stalls && (e.timeline.Now > before || e.fired > fired) { // a stall ends at the first event
@@ -140,7 +140,7 @@ func (e *Engine) trackTurn(t *task, why rt.Reason) *task {
 			continue
 		}
 		next.woken = false
-		if e.request.Explain&wire.PlainSchedule != 0 && (step.For != 0 || preempted && next != t && !t.restrained() || !preempted && next != usual) {
+		if e.request.Explain&model.PlainSchedule != 0 && (step.For != 0 || preempted && next != t && !t.restrained() || !preempted && next != usual) {
 			e.recordSwitch(step, t, at, next, next != usual)
 		}
 		return next
@@ -148,7 +148,7 @@ func (e *Engine) trackTurn(t *task, why rt.Reason) *task {
 }
 
 // follow makes a scripted switch's stall, within the run's bound, and returns who should run next.
-func (e *Engine) follow(step wire.Step) string {
+func (e *Engine) follow(step model.Step) string {
 	limit := min(e.stallLimit(), clock.Add(e.timeline.Now, int64(step.For)))
 	if step.For > 0 && limit >= e.timeline.Now && !e.byHand {
 		e.stall(limit)
@@ -186,10 +186,10 @@ func (e *Engine) takePlain(next *task, wanted string) *task {
 	return next
 }
 
-func (e *Engine) recordSwitch(step wire.Step, t *task, at stop, next *task, named bool) {
-	step.Values = []wire.Value{{Name: "point", Value: at.point}}
+func (e *Engine) recordSwitch(step model.Step, t *task, at stop, next *task, named bool) {
+	step.Values = []model.Value{{Name: "point", Value: at.point}}
 	if at.again > 0 {
-		step.Values = append(step.Values, wire.Value{Name: "stop", Value: at.again})
+		step.Values = append(step.Values, model.Value{Name: "stop", Value: at.again})
 	}
 	if named {
 		step.Targets = []string{next.place.String()}

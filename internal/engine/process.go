@@ -8,7 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A process is one life of a node: from a boot to a crash, kill or exit.
@@ -159,7 +159,7 @@ func (e *Engine) exit(t *task, status int) {
 		t.process.exited = true
 		e.endProcess(t.process, death(reason))
 	case !e.nodeStops(t, reason):
-		e.logFailure(wire.Exit, "", "node "+t.process.node.name+" exited with status "+strconv.Itoa(status), t)
+		e.logFailure(model.Exit, "", "node "+t.process.node.name+" exited with status "+strconv.Itoa(status), t)
 		e.endEarly()
 	}
 }

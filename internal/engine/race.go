@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // The race detector knows nothing of turns, so taking them orders nothing. The engine adds just the
@@ -66,7 +66,7 @@ func (e *Engine) judgeRaces() bool {
 			continue
 		}
 		now, before := parseAccess(parts[0]), parseAccess(parts[1])
-		if !byEngine(now) && !byEngine(before) && e.logFailure(wire.Race, "", "a "+now.State+" and a "+before.State+" of the same memory are not ordered", nil) {
+		if !byEngine(now) && !byEngine(before) && e.logFailure(model.Race, "", "a "+now.State+" and a "+before.State+" of the same memory are not ordered", nil) {
 			now.Goroutine = e.current.place.String()
 			e.logAccess(now)
 			e.logAccess(before)
@@ -76,7 +76,7 @@ func (e *Engine) judgeRaces() bool {
 	return false
 }
 
-func (e *Engine) logAccess(access wire.Stack) {
+func (e *Engine) logAccess(access model.Stack) {
 	e.log.Stack(access)
 	for _, f := range access.Frames {
 		e.log.Frame(f.Function, f.File, f.Line)
@@ -84,14 +84,14 @@ func (e *Engine) logAccess(access wire.Stack) {
 }
 
 // parseAccess reads a heading such as "Previous write at 0x1 by goroutine 7:", and two lines for each frame.
-func parseAccess(text string) wire.Stack {
+func parseAccess(text string) model.Stack {
 	lines := strings.Split(text, "\n")
 	what, _, _ := strings.Cut(lines[0], " at ")
-	access := wire.Stack{Goroutine: "another", State: strings.ToLower(what)}
+	access := model.Stack{Goroutine: "another", State: strings.ToLower(what)}
 	for lines = lines[1:]; len(lines) >= 2; lines = lines[2:] {
 		place, _, _ := strings.Cut(strings.TrimSpace(lines[1]), " +0x")
 		colon := max(0, strings.LastIndexByte(place, ':'))
-		frame := wire.Frame{Function: strings.TrimSuffix(strings.TrimSpace(lines[0]), "()"), File: place[:colon]}
+		frame := model.Frame{Function: strings.TrimSuffix(strings.TrimSpace(lines[0]), "()"), File: place[:colon]}
 		for _, digit := range strings.TrimPrefix(place[colon:], ":") {
 			frame.Line = 10*frame.Line + int(digit-'0')
 		}
@@ -102,7 +102,7 @@ func parseAccess(text string) wire.Stack {
 
 // byEngine tells an access to the engine's own memory. The engine is not instrumented, but its maps and
 // the packages that it calls are.
-func byEngine(access wire.Stack) bool {
+func byEngine(access model.Stack) bool {
 	for _, f := range access.Frames {
 		switch root, _, _ := strings.Cut(f.File, "/"); root {
 		case "seedsweep":

@@ -11,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A run either draws its steps or, when scripted, takes them from the request. Steps are drawn from
@@ -25,7 +25,7 @@ type script struct {
 	// shifts holds, for each call of Chaos and Repeat that has begun, how late that was for the script.
 	shifts map[string]time.Duration
 	// freeValues holds the scripted values of calls outside any action.
-	freeValues []wire.Value
+	freeValues []model.Value
 	// asked holds the names of the values that a scripted run has asked for.
 	asked map[string]bool
 	// line is that of the scripted step that is starting.
@@ -42,7 +42,7 @@ type script struct {
 
 // An action is a step of World.Repeat.
 type action struct {
-	wire.Step
+	model.Step
 	// children are the scripted steps of the Repeat calls inside it.
 	children []*action
 	// runner is the goroutine that is running it, index its number in the record, and repeats counts
@@ -58,12 +58,12 @@ func (e *Engine) loadScript() {
 	if e.request.Scripted {
 		e.asked, e.shifts = map[string]bool{}, map[string]time.Duration{}
 	}
-	for _, step := range e.request.Script {
+	for _, step := range e.request.Steps {
 		switch step.Kind {
-		case wire.Draw:
+		case model.Draw:
 			e.freeValues = append(e.freeValues, step.Values...)
 			e.looseDamage.scripted = append(e.looseDamage.scripted, step.Damage...)
-		case wire.Fault:
+		case model.Fault:
 			e.loadFault(step)
 		default:
 			e.loadAction(step)
@@ -71,7 +71,7 @@ func (e *Engine) loadScript() {
 	}
 }
 
-func (e *Engine) loadAction(step wire.Step) {
+func (e *Engine) loadAction(step model.Step) {
 	step.Values = slices.Clone(step.Values) // they are used up
 	a := &action{Step: step, site: damageSite{scripted: step.Damage}}
 	e.scriptedActions = append(e.scriptedActions, a)
@@ -104,7 +104,7 @@ func (e *Engine) misfit(what string) {
 }
 
 // record logs a step, if the request asks for that, and returns its number.
-func (e *Engine) record(step *wire.Step) int {
+func (e *Engine) record(step *model.Step) int {
 	if e.request.Record {
 		e.log.Step(step)
 	}
@@ -161,7 +161,7 @@ func (e *Engine) newRepeat(t *task, names []string) *repeat {
 	r := &repeat{engine: e, task: t, names: names}
 	if outer := t.step; outer != nil && outer.runner == t {
 		r.lane, r.depth, r.key, r.script = outer.Lane, outer.Depth+1, draw.Mix(t.key, 0), &outer.children
-		r.shift = e.shifts[wire.RepeatCall(r.lane)]
+		r.shift = e.shifts[model.RepeatCall(r.lane)]
 		if outer.repeats++; outer.repeats > 1 {
 			r.recordWait() // it tells one inner Repeat's steps from the next's
 		}
@@ -174,7 +174,7 @@ func (e *Engine) newRepeat(t *task, names []string) *repeat {
 			r.lane += "/" + strconv.Itoa(t.repeats)
 		}
 		r.key, r.script = draw.Key(2, r.lane), e.lane(r.lane)
-		r.shift = e.beginCall(wire.RepeatCall(r.lane))
+		r.shift = e.beginCall(model.RepeatCall(r.lane))
 	}
 	r.choices = e.draws.Stream(r.key)
 	return r
@@ -215,9 +215,9 @@ func (r *repeat) next() *action {
 		next := (*r.script)[0]
 		_, known := slices.BinarySearch(r.names, next.Name)
 		switch {
-		case next.Kind == wire.Wait && r.depth > 0:
+		case next.Kind == model.Wait && r.depth > 0:
 			return nil
-		case next.Kind == wire.Wait:
+		case next.Kind == model.Wait:
 			r.waitUntil(next.At)
 			*r.script = (*r.script)[1:]
 		case known:
@@ -245,7 +245,7 @@ func (r *repeat) drawStep() *action {
 	for pick := r.choices.Below(r.total); pick >= r.weights[choice]; choice++ {
 		pick -= r.weights[choice]
 	}
-	return &action{Step: wire.Step{At: at, Name: r.names[choice]}}
+	return &action{Step: model.Step{At: at, Name: r.names[choice]}}
 }
 
 func (r *repeat) begin(a *action) {
@@ -258,7 +258,7 @@ func (r *repeat) begin(a *action) {
 	t.restart(r.last)
 	a.Lane, a.Depth, a.runner, t.step = r.lane, r.depth, t, a
 	a.begun = true
-	a.index = e.record(&wire.Step{At: a.At, Lane: a.Lane, Depth: a.Depth, Name: a.Name})
+	a.index = e.record(&model.Step{At: a.At, Lane: a.Lane, Depth: a.Depth, Name: a.Name})
 	if r.lane == "" {
 		e.trace.Event("action", t.process.node.name, trace.Text("name", a.Name))
 	} else {
@@ -271,12 +271,12 @@ func (r *repeat) end() {
 	e := r.engine
 	switch {
 	case r.depth > 0:
-		if len(*r.script) > 0 && (*r.script)[0].Kind == wire.Wait {
+		if len(*r.script) > 0 && (*r.script)[0].Kind == model.Wait {
 			*r.script = (*r.script)[1:]
 		}
 	case e.chaosOn:
 		for _, left := range *r.script {
-			if left.Kind == wire.Wait {
+			if left.Kind == model.Wait {
 				r.waitUntil(left.At)
 			}
 		}
@@ -286,7 +286,7 @@ func (r *repeat) end() {
 }
 
 func (r *repeat) waitUntil(at time.Duration) {
-	r.task.gap = &wire.Step{Kind: wire.Wait, At: at, Lane: r.lane}
+	r.task.gap = &model.Step{Kind: model.Wait, At: at, Lane: r.lane}
 	r.task.sleepUntil(clock.Add(r.engine.start, int64(at+r.shift)))
 	r.task.gap = nil
 }
@@ -302,7 +302,7 @@ func (e *Engine) recordGaps() {
 }
 
 func (r *repeat) recordWait() {
-	r.engine.record(&wire.Step{Kind: wire.Wait, At: max(0, r.engine.trace.Elapsed().Truncate(time.Microsecond)-r.shift), Lane: r.lane, Depth: r.depth})
+	r.engine.record(&model.Step{Kind: model.Wait, At: max(0, r.engine.trace.Elapsed().Truncate(time.Microsecond)-r.shift), Lane: r.lane, Depth: r.depth})
 }
 
 // restart gives a task a new key, and makes it forget what it drew from the old one.

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -96,7 +97,7 @@ func (e *Engine) fork() bool {
 
 // forkBranch is called where the first of the request's branches begins. It has another process take that
 // one, and returns the next; or else this process takes it.
-func (e *Engine) forkBranch() (next wire.Segment, forked bool) {
+func (e *Engine) forkBranch() (next model.Segment, forked bool) {
 	branches, end := e.request.Branches, e.log.Used()
 	if len(branches) == 1 || !e.region.Header().Fork || !e.log.Roomy() {
 		return next, false
@@ -114,11 +115,11 @@ func (e *Engine) forkBranch() (next wire.Segment, forked bool) {
 // beginRun starts the request's nth run.
 func (e *Engine) beginRun(n int) {
 	e.request = wire.DecodeRequest(e.region.Request())
-	e.request.Recipe[len(e.request.Recipe)-1].Seed += uint64(n)
+	e.request.Noise[len(e.request.Noise)-1].Seed += uint64(n)
 	if e.logStart = e.log.Used(); len(e.request.Branches) == 0 {
-		e.draws.Follow(e.request.Recipe)
+		e.draws.Follow(e.request.Noise)
 	} else {
-		e.draws.Follow(append(e.request.Recipe, e.request.Branches[0]))
+		e.draws.Follow(append(e.request.Noise, e.request.Branches[0]))
 		e.draws.Defer = e.forkBranch
 	}
 	var log *wire.Log

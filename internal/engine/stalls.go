@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Stalls fault holds one goroutine back, as a page fault, a slow disk or a starved thread does.
@@ -47,7 +47,7 @@ type placeChoice struct {
 	wokenOnly bool
 }
 
-func planStall(s *faultSource, step *wire.Step) bool {
+func planStall(s *faultSource, step *model.Step) bool {
 	if !planOnNode(s, step) {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A script's times count from the calls of Chaos and Repeat, so that a slower boot or one more sleep before them
@@ -15,15 +15,15 @@ import (
 
 // A scriptedFault is a fault of the script.
 type scriptedFault struct {
-	wire.Step
+	model.Step
 	// follows is the call that its time counts from.
 	follows string
 	// queued is set while it is on the faultline, tried once it has come due, and struck if it took effect.
 	queued, tried, struck bool
 }
 
-func (e *Engine) loadFault(step wire.Step) {
-	f := &scriptedFault{Step: step, follows: wire.ChaosCall(1)}
+func (e *Engine) loadFault(step model.Step) {
+	f := &scriptedFault{Step: step, follows: model.ChaosCall(1)}
 	for _, start := range e.request.Starts {
 		if start.At < step.At {
 			f.follows = start.Call
@@ -36,12 +36,12 @@ func (e *Engine) loadFault(step wire.Step) {
 func (e *Engine) beginCall(call string) (shift time.Duration) {
 	now := e.trace.Elapsed().Truncate(time.Microsecond)
 	if e.request.Record {
-		e.log.Start(wire.Start{Call: call, At: now})
+		e.log.Start(model.Start{Call: call, At: now})
 	}
 	if !e.request.Scripted {
 		return 0
 	}
-	if i := slices.IndexFunc(e.request.Starts, func(s wire.Start) bool { return s.Call == call }); i >= 0 {
+	if i := slices.IndexFunc(e.request.Starts, func(s model.Start) bool { return s.Call == call }); i >= 0 {
 		shift = now - e.request.Starts[i].At
 	}
 	e.shifts[call] = shift

@@ -11,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // tasks is the engine's record of goroutines.
@@ -83,7 +83,7 @@ type task struct {
 	step    *action
 	repeats int
 	// gap is the wait that its Repeat is in, if any.
-	gap *wire.Step
+	gap *model.Step
 	// job is set if sim.Go or Node.Do started the task.
 	job *job
 	// subtest is the name, below the requested test's, of the subtest that it works for, if any.

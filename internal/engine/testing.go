@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -125,7 +126,7 @@ func TestFailing(name string) {
 	if message == "" {
 		message = "the test failed without a message"
 	}
-	failure := wire.Failure{Kind: wire.TestFailed, Name: t.said.format, Message: message}
+	failure := model.Failure{Kind: model.TestFailed, Name: t.said.format, Message: message}
 	if sub, ok := strings.CutPrefix(name, running.request.Test+"/"); ok {
 		failure.Subtest, failure.Message = sub, sub+": "+message
 	}
@@ -141,7 +142,7 @@ func ExampleFailed(name, difference string) {
 	defer t.leave()
 	if name == running.request.Test {
 		const problem = "the example's output is not what its comment says"
-		running.logFailure(wire.TestFailed, problem, problem+"\n"+strings.TrimSpace(difference), t)
+		running.logFailure(model.TestFailed, problem, problem+"\n"+strings.TrimSpace(difference), t)
 	}
 }
 
@@ -191,11 +192,11 @@ func (e *Engine) testExits(t *task, status int) {
 	case !e.booted && status == 0:
 		e.finish()
 	case !e.testsDone:
-		e.logFailure(wire.Exit, "", "os.Exit("+strconv.Itoa(status)+") was called before the test had finished", t)
+		e.logFailure(model.Exit, "", "os.Exit("+strconv.Itoa(status)+") was called before the test had finished", t)
 		e.endEarly()
 		return
 	case status != 0 && !e.failed:
-		e.logFailure(wire.Exit, "", "the test binary exited with status "+strconv.Itoa(status), t)
+		e.logFailure(model.Exit, "", "the test binary exited with status "+strconv.Itoa(status), t)
 	case !e.started && !skipped:
 		e.giveUp("no test is named " + e.request.Test)
 	}

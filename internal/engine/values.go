@@ -9,7 +9,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -27,7 +27,7 @@ func (a *api) Int(name string, lo, hi int64) int64 {
 		e.misuse(t, "sim.Int("+strconv.Quote(name)+"): the range "+strconv.FormatInt(lo, 10)+" to "+strconv.FormatInt(hi, 10)+" is backward")
 	}
 	e.checkMayDraw(t, "sim.Int")
-	return e.settleValue(t, t.step, wire.Value{Name: name, Value: drawInt(&t.values, lo, hi, e.recentInt), Lo: lo, Hi: hi})
+	return e.settleValue(t, t.step, model.Value{Name: name, Value: drawInt(&t.values, lo, hi, e.recentInt), Lo: lo, Hi: hi})
 }
 
 // drawInt draws evenly from a narrow range. In a wide one, bugs are at the ends, near zero and near
@@ -62,7 +62,7 @@ func (a *api) Chance(name string, p float64) bool {
 		e.misuse(t, "sim.Chance("+strconv.Quote(name)+"): a probability is from 0 to 1")
 	}
 	e.checkMayDraw(t, "sim.Chance")
-	return e.settleValue(t, t.step, wire.Value{Name: name, Value: bit(t.values.Chance(p)), Lo: bit(p == 1), Hi: bit(p > 0)}) == 1
+	return e.settleValue(t, t.step, model.Value{Name: name, Value: bit(t.values.Chance(p)), Lo: bit(p == 1), Hi: bit(p > 0)}) == 1
 }
 
 func (a *api) Buggify(name string) bool {
@@ -78,7 +78,7 @@ func (a *api) Buggify(name string) bool {
 			e.sites = map[string]bool{}
 		}
 		stream := e.draws.Stream(draw.Key(3, name))
-		on = e.settleValue(t, nil, wire.Value{Name: site, Value: bit(stream.OneIn(buggifyOn)), Hi: 1}) == 1
+		on = e.settleValue(t, nil, model.Value{Name: site, Value: bit(stream.OneIn(buggifyOn)), Hi: 1}) == 1
 		e.sites[name] = on
 		e.log.Fault(site, 0)
 	}
@@ -101,7 +101,7 @@ func (e *Engine) checkMayDraw(t *task, function string) {
 }
 
 // settleValue takes a drawn value, or the script's instead, and records it with its step, if any.
-func (e *Engine) settleValue(t *task, step *action, v wire.Value) int64 {
+func (e *Engine) settleValue(t *task, step *action, v model.Value) int64 {
 	if e.request.Scripted {
 		scripted := &e.freeValues
 		if step != nil {
@@ -117,7 +117,7 @@ func (e *Engine) settleValue(t *task, step *action, v wire.Value) int64 {
 	e.recentInt = v.Value
 	e.trace.Event("value", t.process.node.name, trace.Text("name", v.Name), trace.Int("value", v.Value))
 	if step == nil {
-		e.record(&wire.Step{Kind: wire.Draw, Values: []wire.Value{v}})
+		e.record(&model.Step{Kind: model.Draw, Values: []model.Value{v}})
 	} else if e.request.Record {
 		e.log.Value(step.index, v)
 	}
@@ -125,9 +125,9 @@ func (e *Engine) settleValue(t *task, step *action, v wire.Value) int64 {
 }
 
 // takeValue removes the first value of a name, and returns it or zero.
-func takeValue(values *[]wire.Value, name string) (value int64, found bool) {
+func takeValue(values *[]model.Value, name string) (value int64, found bool) {
 	s := *values
-	i := slices.IndexFunc(s, func(v wire.Value) bool { return v.Name == name })
+	i := slices.IndexFunc(s, func(v model.Value) bool { return v.Name == name })
 	if i < 0 {
 		return 0, false
 	}

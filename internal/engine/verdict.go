@@ -12,6 +12,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -73,24 +74,24 @@ func (e *Engine) logStack(t *task, name string) {
 		state = "runnable"
 	}
 	stuck := t.state == blocked && t.lastRan <= e.startPoints+(e.counter.Points-e.startPoints)/2
-	e.log.Stack(wire.Stack{Goroutine: name, Node: t.process.node.name, State: state, Stuck: stuck})
+	e.log.Stack(model.Stack{Goroutine: name, Node: t.process.node.name, State: state, Stuck: stuck})
 	e.frames = 0
 	e.runtime.Frames(&t.G, e)
 }
 
 // logFailure logs a failure, and tells whether it did.
-func (e *Engine) logFailure(kind wire.Kind, name, message string, guilty *task) bool {
-	f := wire.Failure{Kind: kind, Name: name, Message: message}
+func (e *Engine) logFailure(kind model.Kind, name, message string, guilty *task) bool {
+	f := model.Failure{Kind: kind, Name: name, Message: message}
 	if guilty != nil && name == "" {
 		f.Subtest = guilty.subtest
-	} else if kind == wire.Deadlock || kind == wire.Timeout {
+	} else if kind == model.Deadlock || kind == model.Timeout {
 		e.eachTask(func(t *task) { f.Subtest = cmp.Or(t.subtest, f.Subtest) }) // the newest
 	}
 	return e.logAny(f, guilty)
 }
 
-func (e *Engine) logAny(f wire.Failure, guilty *task) bool {
-	later := e.surprised && f.Kind != wire.Invariant
+func (e *Engine) logAny(f model.Failure, guilty *task) bool {
+	later := e.surprised && f.Kind != model.Invariant
 	if later && e.later == maxLater {
 		return false
 	}
@@ -116,14 +117,14 @@ func (e *Engine) logAny(f wire.Failure, guilty *task) bool {
 }
 
 // fail ends the run because of the calling task.
-func (e *Engine) fail(t *task, kind wire.Kind, name, message string) {
+func (e *Engine) fail(t *task, kind model.Kind, name, message string) {
 	e.logFailure(kind, name, message, t)
 	e.endEarly()
 	t.freeze()
 }
 
 // failAll ends the run between turns, with the stack of every goroutine. guilty may be nil.
-func (e *Engine) failAll(kind wire.Kind, message string, guilty *task) {
+func (e *Engine) failAll(kind model.Kind, message string, guilty *task) {
 	e.logUnjoined() // a task that died of a panic is the likelier cause
 	if e.logFailure(kind, "", message, guilty) {
 		e.logStacks(func(t *task) bool { return t != guilty })
@@ -167,7 +168,7 @@ func (e *Engine) windDown() {
 func (e *Engine) nothingLeft() {
 	switch e.phase {
 	case testing:
-		e.failAll(wire.Deadlock, "every goroutine is blocked and nothing is scheduled", nil)
+		e.failAll(model.Deadlock, "every goroutine is blocked and nothing is scheduled", nil)
 		return
 	case draining:
 		e.logUnjoined()
@@ -184,7 +185,7 @@ func (e *Engine) logLeaks() {
 			count++
 		}
 	})
-	if count > 0 && e.logFailure(wire.Leak, "", "goroutines still there long after the test ended: "+strconv.Itoa(count), nil) {
+	if count > 0 && e.logFailure(model.Leak, "", "goroutines still there long after the test ended: "+strconv.Itoa(count), nil) {
 		e.logStacks(leaked)
 	}
 }
@@ -210,7 +211,7 @@ func (e *Engine) giveUp(message string) {
 
 // Misuse implements kernel.Owner.
 func (e *Engine) Misuse(message string) {
-	e.logFailure(wire.TestFailed, "", message, e.current)
+	e.logFailure(model.TestFailed, "", message, e.current)
 	e.finish()
 }
 
@@ -221,7 +222,7 @@ func (e *Engine) Panicked(g *rt.G, message string) {
 	message = strings.TrimSpace(message)
 	mistake := slices.ContainsFunc(e.runtime.Panics(g), wrapsRuntimeError)
 	if !t.Dead && (mistake || !e.nodeStops(t, message)) {
-		e.fail(t, wire.Panic, "", message)
+		e.fail(t, model.Panic, "", message)
 	}
 	t.freeze()
 }
@@ -231,11 +232,11 @@ func (e *Engine) Died(g *rt.G, cause rt.Cause, message string) {
 	if cause == rt.SecondThread {
 		e.giveUp("engine error: the program started a second thread, which the simulation cannot follow")
 	}
-	kind := [...]wire.Kind{rt.Fatal: wire.Panic, rt.OutOfMemory: wire.Memory, rt.Hung: wire.Hang}[cause]
-	if e.surprised && kind != wire.Panic { // where it was cut off would not repeat
+	kind := [...]model.Kind{rt.Fatal: model.Panic, rt.OutOfMemory: model.Memory, rt.Hung: model.Hang}[cause]
+	if e.surprised && kind != model.Panic { // where it was cut off would not repeat
 		e.finish()
 	}
-	e.log.Failure(wire.Failure{Kind: kind, Message: message}, e.surprised)
+	e.log.Failure(model.Failure{Kind: kind, Message: message}, e.surprised)
 	if g != nil {
 		t := taskOf(g)
 		name := t.place.name // the whole name would take an allocation
@@ -270,7 +271,7 @@ func (e *Engine) stopAt(seq int) {
 		runtime.Breakpoint()
 		return
 	}
-	e.log.Failure(wire.Failure{Kind: wire.Stopped, Message: "stopped at event " + strconv.Itoa(seq)}, false)
+	e.log.Failure(model.Failure{Kind: model.Stopped, Message: "stopped at event " + strconv.Itoa(seq)}, false)
 	e.logStacks(func(*task) bool { return true })
 	e.finish()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/trace"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -173,7 +174,7 @@ func (a *api) RunUntilIdle() {
 	defer t.leave()
 	for ticks := 0; e.timeline.Len() > 0; ticks++ {
 		if ticks == maxTicks {
-			e.fail(t, wire.Livelock, "", "RunUntilIdle: events are still scheduled after "+strconv.Itoa(maxTicks)+" ticks")
+			e.fail(t, model.Livelock, "", "RunUntilIdle: events are still scheduled after "+strconv.Itoa(maxTicks)+" ticks")
 		}
 		e.tick(t)
 	}

@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/seedsweep/seedsweep/internal/model"
+
 type tag uint8
 
 const (
@@ -87,7 +89,7 @@ func (l *Log) texts(t tag, texts ...string) {
 }
 
 // Failure starts a failure, whose stacks are left out. A later one goes into Result.Later.
-func (l *Log) Failure(f Failure, later bool) {
+func (l *Log) Failure(f model.Failure, later bool) {
 	e := l.begin(tagFailure)
 	e.bool(later)
 	for _, s := range [...]string{string(f.Kind), f.Name, f.Subtest, f.Message} {
@@ -97,7 +99,7 @@ func (l *Log) Failure(f Failure, later bool) {
 }
 
 // Stack adds a stack to the last failure. Its frames are left out.
-func (l *Log) Stack(s Stack) {
+func (l *Log) Stack(s model.Stack) {
 	e := l.begin(tagStack)
 	e.text(s.Goroutine)
 	e.text(s.Node)
@@ -148,7 +150,7 @@ func (l *Log) Fault(name string, n int64) { l.count(tagFault, name, n) }
 func (l *Log) Asked(name string, chances int64) { l.count(tagAsked, name, chances) }
 
 // Start adds to Result.Starts.
-func (l *Log) Start(s Start) { l.count(tagStart, s.Call, int64(s.At)) }
+func (l *Log) Start(s model.Start) { l.count(tagStart, s.Call, int64(s.At)) }
 
 func (l *Log) count(t tag, name string, n int64) {
 	e := l.begin(t)
@@ -215,21 +217,21 @@ func (l *Log) Profile(text string) {
 }
 
 // Step adds to Result.Script.
-func (l *Log) Step(s *Step) {
+func (l *Log) Step(s *model.Step) {
 	e := l.begin(tagStep)
 	e.step(s)
 	l.commit(e, bulkLimit)
 }
 
 // Exception adds to Result.Exceptions.
-func (l *Log) Exception(s *Step) {
+func (l *Log) Exception(s *model.Step) {
 	e := l.begin(tagException)
 	e.step(s)
 	l.commit(e, bulkLimit)
 }
 
 // Value adds a value to the step that was logged as number step, counting from zero.
-func (l *Log) Value(step int, v Value) {
+func (l *Log) Value(step int, v model.Value) {
 	e := l.begin(tagValue)
 	e.int(int64(step))
 	e.value(v)
@@ -237,7 +239,7 @@ func (l *Log) Value(step int, v Value) {
 }
 
 // Damage adds damage to a step, as Value does a value.
-func (l *Log) Damage(step int, damage Damage) {
+func (l *Log) Damage(step int, damage model.Damage) {
 	e := l.begin(tagDamage)
 	e.int(int64(step))
 	e.damage(damage)
@@ -245,7 +247,7 @@ func (l *Log) Damage(step int, damage Damage) {
 }
 
 // Event adds to Result.Events.
-func (l *Log) Event(event *Event) {
+func (l *Log) Event(event *model.Event) {
 	e := l.begin(tagEvent)
 	e.int(int64(event.Seq))
 	e.int(int64(event.Time))

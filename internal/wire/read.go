@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Logged is one run's part of a log.
@@ -16,7 +18,7 @@ type Logged struct {
 	// Status is the wait status given to Log.Exit.
 	Status uint32
 	// latest is the failure that stacks belong to.
-	latest *Failure
+	latest *model.Failure
 }
 
 // ReadLog decodes the region's log. A last run that Log.Exit has not closed is included.
@@ -24,11 +26,11 @@ func ReadLog(r Region) []Logged {
 	var runs []Logged
 	d := decoder{buf: r[logOffset:][:r.Header().logUsed]}
 	for len(d.buf) > 0 {
-		run := Logged{latest: new(Failure)}
+		run := Logged{latest: new(model.Failure)}
 		for len(d.buf) > 0 && d.record(&run) {
 		}
 		// Some steps are logged when they take effect, which is after their time.
-		slices.SortStableFunc(run.Script, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
+		slices.SortStableFunc(run.Script, func(a, b model.Step) int { return cmp.Compare(a.At, b.At) })
 		run.latest = nil
 		runs = append(runs, run)
 	}
@@ -43,13 +45,13 @@ func (d *decoder) record(run *Logged) bool {
 		if d.bool() {
 			list = &run.Later
 		}
-		*list = append(*list, Failure{Kind: Kind(d.string()), Name: d.string(), Subtest: d.string(), Message: d.string()})
+		*list = append(*list, model.Failure{Kind: model.Kind(d.string()), Name: d.string(), Subtest: d.string(), Message: d.string()})
 		run.latest = last(*list)
 	case tagStack:
-		run.latest.Stacks = append(run.latest.Stacks, Stack{Goroutine: d.string(), Node: d.string(), State: d.string(), Stuck: d.bool()})
+		run.latest.Stacks = append(run.latest.Stacks, model.Stack{Goroutine: d.string(), Node: d.string(), State: d.string(), Stuck: d.bool()})
 	case tagFrame:
 		s := last(run.latest.Stacks)
-		s.Frames = append(s.Frames, Frame{Function: d.string(), File: d.string(), Line: int(d.int())})
+		s.Frames = append(s.Frames, model.Frame{Function: d.string(), File: d.string(), Line: int(d.int())})
 	case tagSkip:
 		run.Skipped, run.Skip = true, d.string()
 	case tagWorkload:
@@ -75,7 +77,7 @@ func (d *decoder) record(run *Logged) bool {
 	case tagProfile:
 		run.Profile = d.string()
 	case tagStart:
-		run.Starts = append(run.Starts, Start{Call: d.string(), At: d.duration()})
+		run.Starts = append(run.Starts, model.Start{Call: d.string(), At: d.duration()})
 	case tagUnused:
 		run.Unused = append(run.Unused, d.string())
 	case tagPlace:
@@ -118,10 +120,10 @@ func (d *decoder) counters() (counters []Counter) {
 	return counters
 }
 
-func (d *decoder) event() Event {
-	e := Event{Seq: int(d.int()), Time: d.duration(), Kind: d.string(), Node: d.string(), Fingerprint: d.uint(), Draws: d.uint()}
+func (d *decoder) event() model.Event {
+	e := model.Event{Seq: int(d.int()), Time: d.duration(), Kind: d.string(), Node: d.string(), Fingerprint: d.uint(), Draws: d.uint()}
 	for range d.int() {
-		e.Details = append(e.Details, Detail{Key: d.string(), Value: d.string()})
+		e.Details = append(e.Details, model.Detail{Key: d.string(), Value: d.string()})
 	}
 	return e
 }

@@ -6,43 +6,9 @@ package wire
 
 import (
 	"slices"
-	"time"
+
+	"github.com/seedsweep/seedsweep/internal/model"
 )
-
-// A Segment says: after Count more draws, go on from Seed.
-type Segment struct {
-	Count uint64
-	Seed  uint64
-}
-
-// A Recipe fixes every draw of a run. Its first segment has Count 0.
-type Recipe []Segment
-
-// Settings are the bounds of a run. A recipe replays only under the settings it was found with.
-type Settings struct {
-	// Stall is how far time may move between two idle moments while goroutines are runnable.
-	Stall time.Duration
-	// Leaks fails a run that leaves goroutines behind.
-	Leaks bool
-	// Race says that the binary is built with the race detector. The engine needs no telling.
-	Race bool
-	// MaxSteps is how many scheduling points may pass without an idle moment.
-	MaxSteps int64
-	// MaxWork is how many may pass in the whole run.
-	MaxWork int64
-	// Timeout bounds simulated time. Zero means an hour and 100,000 instants, whichever comes later,
-	// so that one long sleep is no failure.
-	Timeout time.Duration
-	// Hang is how much CPU time may pass without a scheduling point.
-	Hang time.Duration
-	// Memory bounds the heap and stacks, in bytes.
-	Memory int64
-}
-
-// DefaultSettings returns the settings of a sweep that was given no flags.
-func DefaultSettings() Settings {
-	return Settings{Stall: time.Millisecond, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30}
-}
 
 // A Mode says what a run is for.
 type Mode uint8
@@ -58,37 +24,20 @@ const (
 	Profile
 )
 
-// A Plainness is a set of things that can be made plain.
-type Plainness uint8
-
-const (
-	// PlainSchedule preempts nobody, never stalls, and runs whoever has been runnable longest.
-	PlainSchedule Plainness = 1 << iota
-	// PlainDelays gives every packet the middle of the usual delays.
-	PlainDelays
-)
-
 // A Request asks a worker for one or more runs.
 type Request struct {
 	// Test is a name as testing.T.Name gives it, so it may be a subtest's.
 	Test     string
 	Mode     Mode
-	Settings Settings
-	Recipe   Recipe
+	Settings model.Settings
+	model.Scenario
 	// Runs, when above one, asks for that many runs; each adds one to the last segment's seed.
 	Runs int
-	// Branches, in order of Count, ask instead for one run each: Recipe, and then that segment. What they
+	// Branches, in order of Count, ask instead for one run each: Noise, and then that segment. What they
 	// have in common is run once, and forked.
-	Branches []Segment
-	// Scripted takes actions, faults and values from Script, and only the noise from Recipe.
-	Scripted bool
-	Script   []Step
-	// Starts ties the script's times to the workload's calls of Chaos and Repeat. Without it they count from the
-	// start of the run.
-	Starts []Start
-	// Plain takes part of the noise away, but for Exceptions. Explain asks for Result.Exceptions.
-	Plain, Explain Plainness
-	Exceptions     []Step
+	Branches []model.Segment
+	// Explain asks for Result.Exceptions.
+	Explain model.Plainness
 	// StopAt, if above zero, is the numbered event at which the run ends, or a debugger is to stop.
 	StopAt int
 	// Patient never speeds up a busy run's time. Only such a run is allowed all of Settings.MaxSteps.
@@ -108,7 +57,7 @@ func (r Request) Size() int { return max(1, r.Runs, len(r.Branches)) }
 
 // Under returns the request with all of its noise drawn from another seed.
 func (r Request) Under(seed uint64) Request {
-	r.Recipe, r.Plain, r.Exceptions = Recipe{{Seed: seed}}, 0, nil
+	r.Scenario = r.Scenario.Under(seed)
 	return r
 }
 
@@ -118,8 +67,8 @@ func (r Request) Part(from, to int) Request {
 		r.Branches = r.Branches[from:to]
 		return r
 	}
-	r.Recipe, r.Runs = slices.Clone(r.Recipe), to-from
-	r.Recipe[len(r.Recipe)-1].Seed += uint64(from)
+	r.Noise, r.Runs = slices.Clone(r.Noise), to-from
+	r.Noise[len(r.Noise)-1].Seed += uint64(from)
 	return r
 }
 
@@ -136,14 +85,14 @@ func (r *Request) Append(b []byte) []byte {
 	for _, v := range [...]bool{s.Leaks, r.Scripted, r.Record, r.Trace, r.Coverage, s.Race, r.Patient, r.Audit} {
 		e.bool(v)
 	}
-	for _, segments := range [...][]Segment{r.Recipe, r.Branches} {
+	for _, segments := range [...][]model.Segment{r.Noise, r.Branches} {
 		e.int(int64(len(segments)))
 		for _, segment := range segments {
 			e.uint(segment.Count)
 			e.uint(segment.Seed)
 		}
 	}
-	for _, steps := range [...][]Step{r.Script, r.Exceptions} {
+	for _, steps := range [...][]model.Step{r.Steps, r.Exceptions} {
 		e.int(int64(len(steps)))
 		for i := range steps {
 			e.step(&steps[i])
@@ -173,42 +122,27 @@ func RunsOf(b []byte) int {
 func DecodeRequest(b []byte) Request {
 	d := decoder{buf: b}
 	r := Request{Runs: int(d.int()), Test: d.string(), Mode: Mode(d.uint())}
-	r.Settings = Settings{Stall: d.duration(), MaxSteps: d.int(), MaxWork: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
-	r.Plain, r.Explain, r.StopAt = Plainness(d.int()), Plainness(d.int()), int(d.int())
+	r.Settings = model.Settings{Stall: d.duration(), MaxSteps: d.int(), MaxWork: d.int(), Timeout: d.duration(), Hang: d.duration(), Memory: d.int()}
+	r.Plain, r.Explain, r.StopAt = model.Plainness(d.int()), model.Plainness(d.int()), int(d.int())
 	r.Settings.Leaks, r.Scripted, r.Record, r.Trace = d.bool(), d.bool(), d.bool(), d.bool()
 	r.Coverage, r.Settings.Race, r.Patient, r.Audit = d.bool(), d.bool(), d.bool(), d.bool()
 	for range d.int() {
-		r.Recipe = append(r.Recipe, Segment{Count: d.uint(), Seed: d.uint()})
+		r.Noise = append(r.Noise, model.Segment{Count: d.uint(), Seed: d.uint()})
 	}
 	for range d.int() {
-		r.Branches = append(r.Branches, Segment{Count: d.uint(), Seed: d.uint()})
+		r.Branches = append(r.Branches, model.Segment{Count: d.uint(), Seed: d.uint()})
 	}
 	for range d.int() {
-		r.Script = append(r.Script, d.step())
+		r.Steps = append(r.Steps, d.step())
 	}
 	for range d.int() {
 		r.Exceptions = append(r.Exceptions, d.step())
 	}
 	for range d.int() {
-		r.Starts = append(r.Starts, Start{Call: d.string(), At: d.duration()})
+		r.Starts = append(r.Starts, model.Start{Call: d.string(), At: d.duration()})
 	}
 	for range d.int() {
 		r.Blocks = append(r.Blocks, Counter{Index: uint32(d.uint()), Value: uint32(d.uint())})
 	}
 	return r
-}
-
-// Branch returns the recipe that is r for some draws in all, and then goes on from a seed.
-func (r Recipe) Branch(draws, seed uint64) Recipe {
-	if draws == 0 {
-		return Recipe{{Seed: seed}}
-	}
-	branched := Recipe{r[0]}
-	for _, segment := range r[1:] {
-		if segment.Count >= draws {
-			break
-		}
-		branched, draws = append(branched, segment), draws-segment.Count
-	}
-	return append(branched, Segment{Count: draws, Seed: seed})
 }

@@ -4,40 +4,22 @@ import (
 	"slices"
 	"strconv"
 	"time"
-)
 
-// A Kind is a kind of failure.
-type Kind string
-
-// The kinds of failure. The engine reports all but Nondeterminism, which takes two runs to see.
-const (
-	Assertion      Kind = "assertion"
-	Invariant      Kind = "invariant"
-	TestFailed     Kind = "test"
-	Panic          Kind = "panic"
-	Deadlock       Kind = "deadlock"
-	Livelock       Kind = "livelock"
-	Timeout        Kind = "timeout"
-	Hang           Kind = "hang"
-	Exit           Kind = "exit"
-	Memory         Kind = "memory"
-	Leak           Kind = "leak"
-	Race           Kind = "race"
-	Nondeterminism Kind = "nondeterminism"
-	// Stopped is no failure: it carries the stacks that Request.StopAt asks for.
-	Stopped Kind = "stopped"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Result is what one run did.
 type Result struct {
 	Summary
 	// Failures is empty if the run passed. It has more than one when an invariant also fails at the end.
-	Failures []Failure
+	Failures []model.Failure
 	// Later holds the failures that came after the first unexpected one. They may only follow from it.
-	Later []Failure
+	Later []model.Failure
 	// Skip is why the test skipped itself, if Skipped.
 	Skipped bool
 	Skip    string
+	// Subtests names the subtests that began, if the request had Mode Probe.
+	Subtests []string
 	// Workloads lists the calls of explorer.Test that the run met.
 	Workloads []Workload
 	// Refused names each system call or runtime feature that the run asked for and did not get, once.
@@ -57,9 +39,9 @@ type Result struct {
 	// Profile is a cover profile, for Mode Profile.
 	Profile string
 	// Script is the run's steps, if the request had Record.
-	Script []Step
+	Script []model.Step
 	// Starts is when each call of Chaos and Repeat began, if the request had Record.
-	Starts []Start
+	Starts []model.Start
 	// Unused has a sentence for each part of the script that had no effect, if the request had Audit and the
 	// workload ran to its end. Places are those that its stalls saw, in their functions, while they waited.
 	Unused, Places []string
@@ -67,9 +49,9 @@ type Result struct {
 	// about whether the family can strike, toward EnoughChances.
 	Asked []Count
 	// Exceptions is how the run differed from the plain one, in what the request had in Explain.
-	Exceptions []Step
+	Exceptions []model.Step
 	// Events is the run's trace, if the request had Trace.
-	Events []Event
+	Events []model.Event
 	// Error is set when the run says nothing about the test: the engine broke, or the request cannot be
 	// met (a script names an action or node that does not exist, say). It is a sentence for the user.
 	Error string
@@ -86,10 +68,10 @@ const EnoughChances = 100
 
 // Unexcused returns the run's failures, and if all are excused, the later ones up to the first that is not.
 // So a known failure hides none that follows it.
-func (r Result) Unexcused(excused func(Failure) bool) []Failure {
+func (r Result) Unexcused(excused func(model.Failure) bool) []model.Failure {
 	failures := slices.Clone(r.Failures)
 	for _, next := range r.Later {
-		if slices.ContainsFunc(failures, func(f Failure) bool { return !excused(f) }) {
+		if slices.ContainsFunc(failures, func(f model.Failure) bool { return !excused(f) }) {
 			break
 		}
 		failures = append(failures, next)
@@ -122,40 +104,6 @@ type Workload struct {
 	Test string
 	// Expect holds the texts of its explorer.Expect options.
 	Expect []string
-}
-
-// A Failure is one thing that went wrong in a run.
-type Failure struct {
-	Kind Kind
-	// Name is the name that the user gave an assertion, invariant or task; else it is empty.
-	Name string
-	// Subtest is the name below the test's of the subtest that failed, if one did.
-	Subtest string
-	// Message says what happened. It may have several lines, and values that differ between runs.
-	Message string
-	// Stacks holds the guilty goroutine first. A deadlock, livelock, timeout or leak has every goroutine
-	// involved. The top frames of a hang or of a memory failure differ from one replay to the next.
-	Stacks []Stack
-}
-
-// A Stack is one goroutine's.
-type Stack struct {
-	Goroutine string
-	Node      string
-	// State is "running", "runnable", or what the goroutine waits on, in the runtime's words.
-	State string
-	// Stuck is set if it has been blocked for the second half of the run.
-	Stuck bool
-	// Frames is innermost first and unfiltered: it has the runtime's and seedsweep's own frames too.
-	// File names are as -trimpath leaves them.
-	Frames []Frame
-}
-
-// A Frame is a place in the code.
-type Frame struct {
-	Function string
-	File     string
-	Line     int
 }
 
 // A Count is how often a named thing happened.
@@ -207,31 +155,4 @@ func (g Goal) Key() string {
 		key += " " + strconv.FormatUint(uint64(g.Value), 16)
 	}
 	return key
-}
-
-// Two kinds of event are for people only. They have the Seq of the event before them.
-const (
-	// OutputEvent has one detail, "text": bytes that the run wrote to standard output or error.
-	OutputEvent = "output"
-	// SwitchEvent says that the detail "goroutine" runs next, from "at". Only a run's first switches are recorded.
-	SwitchEvent = "switch"
-)
-
-// An Event is one entry of a trace.
-type Event struct {
-	Seq int
-	// Time is since the start of the run.
-	Time time.Duration
-	Kind string
-	// Node is empty for the workload's own node and for the world as a whole.
-	Node    string
-	Details []Detail
-	// Fingerprint and Draws are the run's so far. A stored trace leaves Draws out.
-	Fingerprint, Draws uint64
-}
-
-// A Detail is a named part of an event.
-type Detail struct {
-	Key   string
-	Value string
 }

@@ -4,15 +4,17 @@ import (
 	"math"
 	"reflect"
 	"testing"
+
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
-var someStep = Step{Kind: Fault, At: 5, Lane: "l", Depth: 1, Name: "n", Targets: []string{"a", ""}, For: 7, Note: "why", Line: 9,
-	Damage: []Damage{{Node: "a", Earlier: 1, Kind: "cut", Path: "/f", Back: 2, From: 3, To: 4, Note: "n"}},
-	Values: []Value{{Name: "v", Value: math.MinInt64, Lo: -1, Hi: math.MaxInt64}}}
+var someStep = model.Step{Kind: Fault, At: 5, Lane: "l", Depth: 1, Name: "n", Targets: []string{"a", ""}, For: 7, Note: "why", Line: 9,
+	Damage: []model.Damage{{Node: "a", Earlier: 1, Kind: "cut", Path: "/f", Back: 2, From: 3, To: 4, Note: "n"}},
+	Values: []model.Value{{Name: "v", Value: math.MinInt64, Lo: -1, Hi: math.MaxInt64}}}
 
 func TestRequestRoundTrip(t *testing.T) {
-	want := Request{Test: "TestX/é", Mode: Probe, Settings: DefaultSettings(), Recipe: Recipe{{0, math.MaxUint64}, {151, 9001}},
-		Runs: 3, Branches: []Segment{{5, 6}}, Patient: true, Scripted: true, Script: []Step{someStep}, Trace: true, Plain: PlainDelays, Explain: PlainSchedule, Exceptions: []Step{someStep}, StopAt: 4}
+	want := Request{Test: "TestX/é", Mode: Probe, Settings: DefaultSettings(), Recipe: model.Recipe{{0, math.MaxUint64}, {151, 9001}},
+		Runs: 3, Branches: []model.Segment{{5, 6}}, Patient: true, Scripted: true, Script: []model.Step{someStep}, Trace: true, Plain: PlainDelays, Explain: PlainSchedule, Exceptions: []model.Step{someStep}, StopAt: 4}
 	encoded := want.Append(nil)
 	if got := DecodeRequest(encoded); !reflect.DeepEqual(got, want) || RunsOf(encoded) != 3 {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -23,11 +25,11 @@ func TestLogDoesNotAllocate(t *testing.T) {
 	region := make(Region, logOffset+1<<20)
 	log := NewLog(region)
 	write := func() {
-		log.Failure(Failure{Kind: Panic, Name: "name", Message: "message"}, false)
-		log.Stack(Stack{Goroutine: "g", Node: "a", State: "running", Stuck: true})
+		log.Failure(model.Failure{Kind: Panic, Name: "name", Message: "message"}, false)
+		log.Stack(model.Stack{Goroutine: "g", Node: "a", State: "running", Stuck: true})
 		log.Frame("f", "file", 3)
 		log.Step(&someStep)
-		log.Event(&Event{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4})
+		log.Event(&model.Event{1, 2, "kind", "a", []model.Detail{{"key", "value"}}, 3, 4})
 		log.Summary(Summary{Draws: 9})
 		log.Exit(0)
 	}
@@ -36,9 +38,9 @@ func TestLogDoesNotAllocate(t *testing.T) {
 	}
 	want := Logged{Finished: true, Result: Result{
 		Summary:  Summary{Draws: 9},
-		Failures: []Failure{{Panic, "name", "", "message", []Stack{{"g", "a", "running", true, []Frame{{"f", "file", 3}}}}}},
-		Script:   []Step{someStep},
-		Events:   []Event{{1, 2, "kind", "a", []Detail{{"key", "value"}}, 3, 4}},
+		Failures: []model.Failure{{Panic, "name", "", "message", []model.Stack{{"g", "a", "running", true, []model.Frame{{"f", "file", 3}}}}}},
+		Script:   []model.Step{someStep},
+		Events:   []model.Event{{1, 2, "kind", "a", []model.Detail{{"key", "value"}}, 3, 4}},
 	}}
 	if got := ReadLog(region); !reflect.DeepEqual(got, []Logged{want, want}) {
 		t.Errorf("got %+v", got)

@@ -28,7 +28,7 @@ func TestKnownBugsShrinkToTheFewestSteps(t *testing.T) {
 	}{
 		{"primary", "TestAsynchronousFailover", 3, 3, "crash"},
 		// Two holders of weight 1 can stand in for one of weight 2, and neither can go alone.
-		{"semaphore2019", "TestSemaphore", 4, 5, "cancel"},
+		{"../semaphore2019", "TestSemaphore", 4, 5, "cancel"},
 	} {
 		t.Run(bug.dir, func(t *testing.T) {
 			explore := func(status int, args ...string) {
@@ -55,7 +55,7 @@ func TestKnownBugsShrinkToTheFewestSteps(t *testing.T) {
 
 			record, reproducer := sweep("1")
 			var names []string
-			for _, step := range reproducer.Script {
+			for _, step := range reproducer.Steps {
 				names = append(names, step.Name)
 			}
 			if len(names) < bug.fewest || len(names) > bug.most || record.Steps != len(names) || !slices.Contains(names, bug.cause) {

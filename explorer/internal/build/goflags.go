@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -119,7 +119,7 @@ func (o Options) moduleFlags() []string {
 }
 
 // OptionsOf returns what a recorded build was made with.
-func OptionsOf(b corpus.Build, s wire.Settings) Options {
+func OptionsOf(b corpus.Build, s model.Settings) Options {
 	goflags, experiment := splitRecorded(b)
 	o, _ := Options{Race: s.Race, Experiment: experiment}.withFlags(splitWords(goflags)) // a refused flag is never recorded
 	return o

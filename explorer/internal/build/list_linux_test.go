@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 func TestListFindsAllThatGoTestRunsAndOrphans(t *testing.T) {
@@ -65,7 +65,7 @@ func TestARecordedBuildKeepsItsFlags(t *testing.T) {
 	if !slices.Equal(VariablesOf(recorded), want) {
 		t.Errorf("got %q, want %q", VariablesOf(recorded), want)
 	}
-	again := OptionsOf(recorded, wire.Settings{}).recorded()
+	again := OptionsOf(recorded, model.Settings{}).recorded()
 	if !slices.Equal(again, recorded.Flags) {
 		t.Errorf("%q came back as %q", recorded.Flags, again)
 	}

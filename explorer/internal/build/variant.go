@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // variants holds the builds of one package under other tags, or with the race detector.
@@ -35,7 +35,7 @@ func (b *Binary) With(ctx context.Context, tags []string, race bool) (*Binary, e
 	t := *b.toolchain
 	own := tagSet(t.options.Tags)
 	if t.bundle != nil {
-		own = tagSet(OptionsOf(b.Build, wire.Settings{}).Tags)
+		own = tagSet(OptionsOf(b.Build, model.Settings{}).Tags)
 	}
 	t.options.Tags = tagSet(own, tags)
 	t.options.Race = race || b.Race()

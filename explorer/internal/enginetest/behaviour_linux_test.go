@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -41,7 +42,7 @@ func (x expectation) check(t *testing.T, w, other *worker.Worker) {
 		if r.Error != "" || r.Skipped {
 			t.Fatalf("seed %d did not run: %s%s", seed, r.Error, r.Skip)
 		}
-		if x.kind != wire.Memory && (r.Summary != again[seed].Summary || len(r.Failures) != len(again[seed].Failures)) {
+		if x.kind != model.Memory && (r.Summary != again[seed].Summary || len(r.Failures) != len(again[seed].Failures)) {
 			t.Fatalf("seed %d does not repeat:\n%+v\n%+v\n%s", seed, r.Summary, again[seed].Summary, describe(again[seed]))
 		}
 		for _, g := range r.Goals {
@@ -64,15 +65,15 @@ func (x expectation) check(t *testing.T, w, other *worker.Worker) {
 	}
 }
 
-func (x expectation) matches(f wire.Failure) bool {
-	guilty := func(frame wire.Frame) bool { return strings.Contains(frame.Function, x.guilty) }
+func (x expectation) matches(f model.Failure) bool {
+	guilty := func(frame model.Frame) bool { return strings.Contains(frame.Function, x.guilty) }
 	return f.Kind == x.kind && strings.Contains(f.Message, x.text) &&
 		(x.guilty == "" || len(f.Stacks) > 0 && slices.ContainsFunc(f.Stacks[0].Frames, guilty))
 }
 
 func describe(r wire.Result) string {
 	var b strings.Builder
-	events := slices.DeleteFunc(slices.Clone(r.Events), func(e wire.Event) bool { return e.Kind == wire.SwitchEvent })
+	events := slices.DeleteFunc(slices.Clone(r.Events), func(e model.Event) bool { return e.Kind == model.SwitchEvent })
 	for _, e := range events[max(0, len(events)-30):] {
 		fmt.Fprintln(&b, e.Time, e.Node, e.Kind, e.Details)
 	}

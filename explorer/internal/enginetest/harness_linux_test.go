@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/overlay"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -86,13 +87,13 @@ func run(t testing.TB, w *worker.Worker, request wire.Request) []wire.Result {
 }
 
 func requestFor(test string, runs int) wire.Request {
-	return wire.Request{Test: test, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}, Runs: runs}
+	return wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.FromSeed(0), Runs: runs}
 }
 
 // An expectation is what the comments above a test under testdata ask for.
 type expectation struct {
 	request      wire.Request
-	kind         wire.Kind
+	kind         model.Kind
 	text, guilty string
 	always       bool
 }
@@ -122,7 +123,7 @@ func (x *expectation) read(line string) {
 	settings := &x.request.Settings
 	switch verb {
 	case "want", "sometimes":
-		x.kind, x.text, x.always = wire.Kind(name), value, verb == "want"
+		x.kind, x.text, x.always = model.Kind(name), value, verb == "want"
 	case "guilty":
 		x.guilty = name
 	case "set":

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -21,7 +22,7 @@ func common(a, b wire.Result) (n int) {
 }
 
 // sameEvent leaves out the count of draws, since a script needs fewer.
-func sameEvent(a, b wire.Event) bool {
+func sameEvent(a, b model.Event) bool {
 	a.Draws = b.Draws
 	return reflect.DeepEqual(a, b)
 }
@@ -49,12 +50,12 @@ func TestScriptRepeatsItsRun(t *testing.T) {
 }
 
 func scriptRepeats(t *testing.T, w *worker.Worker) {
-	kinds := map[wire.StepKind]bool{}
+	kinds := map[model.StepKind]bool{}
 	for seed := range uint64(200) {
 		request := requestFor("TestEverything", 1)
-		request.Recipe[0].Seed, request.Record, request.Trace = seed, true, true
+		request.Noise[0].Seed, request.Record, request.Trace = seed, true, true
 		original := run(t, w, request)[0]
-		request.Scripted, request.Script = true, original.Script
+		request.Scripted, request.Steps = true, original.Script
 		scripted := run(t, w, request)[0]
 		if same := common(original, scripted); same < len(original.Events) {
 			original.Events, scripted.Events = original.Events[:same+1], scripted.Events[:min(same+5, len(scripted.Events))]
@@ -76,9 +77,9 @@ func TestCuttingAnActionLeavesOtherDrawsAlone(t *testing.T) {
 	w := start(t, compile(t, "nodes"))
 	request := requestFor("TestOwnNoise", 1)
 	request.Scripted = true
-	request.Script = []wire.Step{{At: 1e9, Name: "draw"}, {At: 2e9, Name: "draw"}}
+	request.Steps = []model.Step{{At: 1e9, Name: "draw"}, {At: 2e9, Name: "draw"}}
 	both := run(t, w, request)[0].Goals
-	request.Script = request.Script[1:]
+	request.Steps = request.Steps[1:]
 	if second := run(t, w, request)[0].Goals; len(both) != 2 || second[0].Value != both[1].Value {
 		t.Errorf("with both actions %v, with the second alone %v", both, second)
 	}
@@ -90,7 +91,7 @@ func TestSegmentsBranchAtTheirCount(t *testing.T) {
 	request.Trace = true
 	whole := run(t, w, request)[0]
 	branch := func(count uint64) int {
-		request.Recipe = wire.Recipe{{}, {Count: count, Seed: 99}}
+		request.Noise = model.Recipe{{}, {Count: count, Seed: 99}}
 		return common(run(t, w, request)[0], whole)
 	}
 	early, late, never := branch(whole.Draws/4), branch(whole.Draws*3/4), branch(whole.Draws)
@@ -104,13 +105,13 @@ func TestForkedBranchesEqualWholeRuns(t *testing.T) {
 		config := compile(t, name)
 		w := start(t, config)
 		request := requestFor("TestEverything", 1)
-		request.Trace, request.Record, request.Recipe = true, true, wire.Recipe{{Seed: 3}, {Count: 20, Seed: 4}}
+		request.Trace, request.Record, request.Noise = true, true, model.Recipe{{Seed: 3}, {Count: 20, Seed: 4}}
 		draws := run(t, w, request)[0].Draws - 20
-		branches := []wire.Segment{{Seed: 1}, {Count: draws / 3, Seed: 2}, {Count: draws / 3, Seed: 3}, {Count: draws - 1}, {Count: draws}, {Count: math.MaxUint64}}
+		branches := []model.Segment{{Seed: 1}, {Count: draws / 3, Seed: 2}, {Count: draws / 3, Seed: 3}, {Count: draws - 1}, {Count: draws}, {Count: math.MaxUint64}}
 		var want []wire.Result
 		for _, branch := range branches {
 			whole := request
-			whole.Recipe = append(slices.Clone(request.Recipe), branch)
+			whole.Noise = append(slices.Clone(request.Noise), branch)
 			want = append(want, run(t, w, whole)...)
 		}
 		request.Branches = branches
@@ -172,9 +173,9 @@ func TestScriptOfAFailureBetweenActions(t *testing.T) {
 	w := start(t, config)
 	for seed := range uint64(20) {
 		request := requestFor("TestFailsBetweenActions", 1)
-		request.Recipe[0].Seed, request.Record = seed, true
+		request.Noise[0].Seed, request.Record = seed, true
 		original := run(t, w, request)[0]
-		request.Scripted, request.Script = true, original.Script
+		request.Scripted, request.Steps = true, original.Script
 		if run(t, w, request)[0].Fingerprint != original.Fingerprint {
 			t.Fatalf("seed %d: the script makes another run", seed)
 		}
@@ -207,16 +208,16 @@ func TestExceptionsRepeatTheirRun(t *testing.T) {
 		w := start(t, compile(t, c.pkg))
 		for seed := range uint64(40) {
 			request := requestFor(c.test, 1)
-			request.Recipe[0].Seed, request.Trace = seed, true
+			request.Noise[0].Seed, request.Trace = seed, true
 			untouched := run(t, w, request)[0]
-			request.Explain = wire.PlainSchedule | wire.PlainDelays
+			request.Explain = model.PlainSchedule | model.PlainDelays
 			original := run(t, w, request)[0]
 			if original.Summary != untouched.Summary {
 				t.Fatalf("%s, seed %d: recording changed the run", c.test, seed)
 			}
 			request.Plain, request.Exceptions = request.Explain, original.Exceptions
 			// The fingerprint also counts the preemptions that switched to nobody else.
-			story := func(r wire.Result) (events []wire.Event) {
+			story := func(r wire.Result) (events []model.Event) {
 				for _, e := range r.Events {
 					e.Fingerprint = 0
 					events = append(events, e)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -40,9 +41,9 @@ func TestReportHasNoSecret(t *testing.T) {
 	e := environmentOf("STORE=disk", "API_KEY=hush1", "DATABASE=sql://me:hush2@db/x", "LISTED=hush3")
 	e.args = []string{"-token=hush4", "-size=2"}
 	e.Learn([]string{"STORE", "API_KEY", "DATABASE", wire.EveryVariable})
-	reproducer := &corpus.Reproducer{Env: e.Env(), Noise: wire.Recipe{{}}, Script: []wire.Step{{Name: "put"}}}
+	reproducer := &corpus.Reproducer{Env: e.Env(), Scenario: model.Scenario{Noise: model.Recipe{{}}, Scripted: true, Steps: []model.Step{{Name: "put"}}}}
 	failure := &sweep.Failure{
-		Record:     corpus.Record{Count: 1, Recipe: wire.Recipe{{}}, Env: e.Env()},
+		Record:     corpus.Record{Count: 1, Recipe: model.Recipe{{}}, Env: e.Env()},
 		Reproducer: reproducer,
 		Variants:   []corpus.Saved{{Reproducer: reproducer}},
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Query says which tests are wanted, and how to make the runs that find them.
@@ -31,7 +31,7 @@ type Query struct {
 	IgnoreKept bool
 	// For, if not zero, bounds the time that finding the tests may take, apart from building them.
 	For       time.Duration
-	Settings  wire.Settings
+	Settings  model.Settings
 	Env, Tags []string
 	Workers   int
 	Log       *zap.Logger
@@ -48,7 +48,7 @@ type Target struct {
 	Workload bool
 	Expect   []string
 	// Settings are the query's, but with no stall for a workload that steps the world by hand.
-	Settings wire.Settings
+	Settings model.Settings
 	// Inner names the workloads in its subtests, which are swept under their own names.
 	Inner []string
 	// Kept holds the reproducers to retry, and Known those of the test that have an id and a known line.

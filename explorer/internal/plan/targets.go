@@ -13,6 +13,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func Workload(ctx context.Context, q Query, binary *build.Binary, w wire.Workloa
 func (f finder) request(test string, mode wire.Mode) wire.Request {
 	settings := f.Settings
 	settings.Stall = 0
-	return wire.Request{Test: test, Mode: mode, Settings: settings, Recipe: wire.Recipe{{}}}
+	return wire.Request{Test: test, Mode: mode, Settings: settings, Scenario: model.FromSeed(0)}
 }
 
 // targetsIn returns the selected workloads of a top-level test, or else what is selected of the test itself.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // changes says how the build that a failure was recorded with differs from the present one.
@@ -52,9 +52,9 @@ func (o *Outcome) compare(r corpus.Record, now corpus.Build, env []string) {
 	kind, cut := cause.CutOff(o.Result)
 	var verdict string
 	switch {
-	case r.Kind == wire.Nondeterminism && recurred, o.Stopped != nil:
+	case r.Kind == model.Nondeterminism && recurred, o.Stopped != nil:
 		return
-	case r.Kind == wire.Nondeterminism:
+	case r.Kind == model.Nondeterminism:
 		verdict = "These runs all agreed, unlike those that were recorded."
 	case recurred && o.Result.Fingerprint == r.Fingerprint, cut && kind == r.Kind && !changed:
 		verdict = "This is the recorded run of failure " + r.ID + "."

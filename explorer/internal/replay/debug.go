@@ -34,7 +34,7 @@ func debug(ctx context.Context, binary *build.Binary, request wire.Request, env,
 	config.Debug = true
 	w := worker.New(config)
 	defer w.Close()
-	pid, err := w.ProcessID(ctx, request.Recipe)
+	pid, err := w.ProcessID(ctx, request.Noise)
 	if err != nil {
 		return wire.Result{}, err
 	}

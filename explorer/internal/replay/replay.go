@@ -19,6 +19,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -26,7 +27,7 @@ import (
 type Options struct {
 	Store corpus.Store
 	// Adjust applies the settings that the user gave to the recorded or default ones.
-	Adjust func(wire.Settings) wire.Settings
+	Adjust func(model.Settings) model.Settings
 	// Env holds K=V pairs that add to the recorded ones, or replace them.
 	Env []string
 	// Tags are build tags, to add to the recorded ones.
@@ -43,14 +44,14 @@ type Options struct {
 	Status func(text string)
 }
 
-func (o Options) build(recorded corpus.Build, s wire.Settings) build.Options {
+func (o Options) build(recorded corpus.Build, s model.Settings) build.Options {
 	options := build.OptionsOf(recorded, o.Adjust(s))
 	options.Tags = append(options.Tags, o.Tags...)
 	return options
 }
 
 // settings returns the recorded settings as the user and the build have changed them.
-func (o Options) settings(recorded wire.Settings, binary *build.Binary) wire.Settings {
+func (o Options) settings(recorded model.Settings, binary *build.Binary) model.Settings {
 	s := o.Adjust(recorded)
 	s.Race = binary.Race()
 	return s
@@ -65,7 +66,7 @@ type Outcome struct {
 	// Remarks are sentences on how the build and the run compare with the recorded ones.
 	Remarks []string
 	// Stopped has every goroutine, if the run was stopped at an event.
-	Stopped *wire.Failure
+	Stopped *model.Failure
 	// Inconclusive tells that the run passed, but that the bug which it was to show may still be there.
 	Inconclusive bool
 }
@@ -87,13 +88,13 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 	defer binary.Close()
 	request, env := sweep.Request(r), mergeEnv(r.Env, o.Env)
 	request.Settings = o.settings(request.Settings, binary)
-	o.Verify = o.Verify || r.Kind == wire.Nondeterminism
+	o.Verify = o.Verify || r.Kind == model.Nondeterminism
 	outcome, err := run(ctx, binary, request, env, o)
 	if err != nil {
 		return Outcome{}, withChanges(err, r.Build, binary.Build)
 	}
 	outcome.compare(r, binary.Build, env)
-	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == wire.Nondeterminism {
+	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == model.Nondeterminism {
 		return outcome, nil
 	}
 	// The recipe is lost to the change, but the reproducer may outlive it.
@@ -143,9 +144,9 @@ func withRateOf(record corpus.Record, r *corpus.Reproducer) *corpus.Reproducer {
 }
 
 // knownIn returns a test of whether a known line in the binary's package excuses a failure of the test.
-func knownIn(binary *build.Binary, test string) func(wire.Failure) bool {
+func knownIn(binary *build.Binary, test string) func(model.Failure) bool {
 	kept, _ := corpus.ReadKept(binary.Package.Dir) // a sweep reports the damaged ones
-	return func(f wire.Failure) bool {
+	return func(f model.Failure) bool {
 		return slices.ContainsFunc(kept, func(k corpus.Saved) bool { return k.Known != "" && k.Test == test && binary.Code().Has(test, k.ID, f) })
 	}
 }
@@ -155,7 +156,7 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 	env := mergeEnv(r.Env, o.Env)
 	request := r.Request()
 	request.Settings = o.settings(request.Settings, binary)
-	if r.Kind == wire.Nondeterminism {
+	if r.Kind == model.Nondeterminism {
 		o.Verify = true
 		outcome, err := run(ctx, binary, request, env, o)
 		return outcome, false, err
@@ -184,8 +185,8 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 }
 
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
-func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
-	settings := o.Adjust(wire.DefaultSettings())
+func Recipe(ctx context.Context, recipe model.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
+	settings := o.Adjust(model.DefaultSettings())
 	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
 	if err != nil {
 		return Outcome{}, err
@@ -195,7 +196,7 @@ func Recipe(ctx context.Context, recipe wire.Recipe, pattern *plan.Pattern, pack
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Recipe: recipe}, o.Env, o)
+	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Scenario: model.Scenario{Noise: recipe}}, o.Env, o)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -272,7 +273,7 @@ func run(ctx context.Context, binary *build.Binary, request wire.Request, env []
 	if o.StopAt == 0 {
 		outcome.Result.Failures = slices.Concat(outcome.Result.Failures, outcome.Result.Later)
 	}
-	if i := slices.IndexFunc(outcome.Result.Failures, func(f wire.Failure) bool { return f.Kind == wire.Stopped }); i >= 0 {
+	if i := slices.IndexFunc(outcome.Result.Failures, func(f model.Failure) bool { return f.Kind == model.Stopped }); i >= 0 {
 		outcome.Stopped, outcome.Result.Failures = new(outcome.Result.Failures[i]), outcome.Result.Failures[:i]
 	} else if events := outcome.Result.Events; err == nil && o.StopAt > 0 && (len(events) == 0 || events[len(events)-1].Seq < o.StopAt) {
 		err = fmt.Errorf("the run ends before event %d", o.StopAt)

@@ -9,7 +9,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // replayByID returns the command that replays a failure from the corpus.
@@ -44,15 +44,15 @@ func (p Printer) replayByRecipe(r corpus.Record) string {
 	for _, pair := range r.Env {
 		words = append(words, "--env", ShellQuote(pair))
 	}
-	if r.Kind == wire.Nondeterminism {
+	if r.Kind == model.Nondeterminism {
 		words = append(words, "--verify")
 	}
 	return strings.Join(words, " ")
 }
 
 // settingFlags returns the flags that turn the default settings into s.
-func settingFlags(s wire.Settings) (flags []string) {
-	defaults := wire.DefaultSettings()
+func settingFlags(s model.Settings) (flags []string) {
+	defaults := model.DefaultSettings()
 	for _, flag := range []struct {
 		name            string
 		value, standard any

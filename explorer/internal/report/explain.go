@@ -6,19 +6,19 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/explain"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Explanation prints how the chance of failing rises along a run, and the events around the greatest rise.
 func (p Printer) Explanation(id string, c explain.Curve) {
 	const barWidth, context = 20, 4
-	events := slices.DeleteFunc(slices.Clone(c.Run.Events), func(e wire.Event) bool { return e.Kind == wire.OutputEvent })
+	events := slices.DeleteFunc(slices.Clone(c.Run.Events), func(e model.Event) bool { return e.Kind == model.OutputEvent })
 	// before returns how many events had happened by a count of draws.
 	before := func(draws uint64) int {
-		n, _ := slices.BinarySearchFunc(events, draws+1, func(e wire.Event, draws uint64) int { return int(min(e.Draws, draws)) - int(draws) })
+		n, _ := slices.BinarySearchFunc(events, draws+1, func(e model.Event, draws uint64) int { return int(min(e.Draws, draws)) - int(draws) })
 		return n
 	}
-	describe := func(e wire.Event) string {
+	describe := func(e model.Event) string {
 		return strings.Join(strings.Fields(clock(e.Time)+" #"+strconv.Itoa(e.Seq)+" "+oneLine(e.Node)+" "+describeEvent(e)), " ")
 	}
 	last := func(draws uint64) string {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Bounds on what one failure prints. Its record and reproducer have the rest.
@@ -29,7 +29,7 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	if f.Expected {
 		expected = "expected "
 	}
-	what(p.Out, "  "+f.ID+"  "+expected, wire.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
+	what(p.Out, "  "+f.ID+"  "+expected, model.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
 	block(p.Out, indent+"| ", f.Output)
 	switch {
 	case f.MetWhile != "":
@@ -75,10 +75,10 @@ func age(f *sweep.Failure) string {
 }
 
 // what prints a failure's kind, message and stacks, with prefix before the first line.
-func what(w io.Writer, prefix string, f wire.Failure) {
+func what(w io.Writer, prefix string, f model.Failure) {
 	message := strings.TrimSpace(f.Message)
 	// The name of a failed test is a format string, which its message already shows filled in.
-	if f.Kind != wire.TestFailed && !strings.Contains(message, f.Name) {
+	if f.Kind != model.TestFailed && !strings.Contains(message, f.Name) {
 		message = oneLine(f.Name) + ": " + message
 	}
 	first, rest, _ := strings.Cut(message, "\n")
@@ -96,14 +96,14 @@ func firstLines(text string, n int) string {
 }
 
 // stacks prints stacks, and of those that are alike only the first.
-func stacks(w io.Writer, indent string, all []wire.Stack) {
+func stacks(w io.Writer, indent string, all []model.Stack) {
 	for shown := 0; len(all) > 0; shown++ {
 		if shown == maxStacks {
 			printf(w, "%s... and %s\n", indent, count(len(all), "more goroutine"))
 			return
 		}
 		stack, before := all[0], len(all)
-		all = slices.DeleteFunc(slices.Clone(all), func(s wire.Stack) bool {
+		all = slices.DeleteFunc(slices.Clone(all), func(s model.Stack) bool {
 			return s.Node == stack.Node && s.State == stack.State && slices.Equal(s.Frames, stack.Frames)
 		})
 		title := stack.Goroutine
@@ -127,7 +127,7 @@ func stacks(w io.Writer, indent string, all []wire.Stack) {
 var typeArguments = regexp.MustCompile(`\[.*\]`)
 
 // frames prints both ends of a long stack.
-func frames(w io.Writer, indent string, all []wire.Frame) {
+func frames(w io.Writer, indent string, all []model.Frame) {
 	const outer = 3
 	for i, f := range all {
 		switch skipped := len(all) - maxFrames; {
@@ -144,18 +144,18 @@ func shortFile(file string) string { return path.Join(path.Base(path.Dir(file)),
 
 func (p Printer) reproducer(f *sweep.Failure) {
 	r := f.Reproducer
-	if r == nil || f.Kind == wire.Nondeterminism || r.Steps() == "" && f.StepsBefore == 0 && f.ReproducerPath == "" || f.Count == 0 && f.Kept != "" {
+	if r == nil || f.Kind == model.Nondeterminism || r.Body() == "" && f.StepsBefore == 0 && f.ReproducerPath == "" || f.Count == 0 && f.Kept != "" {
 		return
 	}
 	var summary string
 	switch {
-	case r.Seeded:
+	case !r.Scripted:
 		summary = "the recipe alone"
-	case len(r.Script) == 0 && len(r.Exceptions) > 0:
+	case len(r.Steps) == 0 && len(r.Exceptions) > 0:
 		summary = "no steps; the plain schedule but for these"
-	case len(r.Script) == 0 && r.Plain&wire.PlainSchedule != 0:
+	case len(r.Steps) == 0 && r.Plain&model.PlainSchedule != 0:
 		summary = "no steps, and no preemption"
-	case f.StepsBefore == 0 && len(r.Script) == 0:
+	case f.StepsBefore == 0 && len(r.Steps) == 0:
 		summary = "no steps, only a schedule"
 	case f.ShrinkRuns == 0:
 		summary = count(f.Steps, "step") + ", not shrunk"
@@ -173,10 +173,10 @@ func (p Printer) reproducer(f *sweep.Failure) {
 		return
 	}
 	printf(p.Out, "%sreproducer (%s): %s\n", indent, summary, f.ReproducerPath)
-	block(p.Out, indent+"  ", firstLines(r.Steps(), maxScriptLines))
+	block(p.Out, indent+"  ", firstLines(r.Body(), maxScriptLines))
 	for _, variant := range f.Variants {
 		printf(p.Out, "%sanother way to the same failure: %s\n", indent, variant.Path)
-		block(p.Out, indent+"  ", firstLines(variant.Steps(), maxScriptLines))
+		block(p.Out, indent+"  ", firstLines(variant.Body(), maxScriptLines))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 var (
@@ -83,7 +83,7 @@ func (p Printer) HTML(s sweep.Summary) ([]byte, error) {
 		f := item.failure
 		shown := pageFailure{Failure: f, Title: title(f), Standing: standing(f), Commit: commit(f), Command: p.replayAlone(f)}
 		shown.Details = p.capture(func(p Printer) {
-			what(p.Out, "", wire.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
+			what(p.Out, "", model.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
 		})
 		if f.Reproducer != nil {
 			shown.Text = f.Reproducer.Format()
@@ -105,7 +105,7 @@ func (p Printer) HTML(s sweep.Summary) ([]byte, error) {
 }
 
 // lanes lays a trace out by node, and takes out the pictures that it carries.
-func lanes(events []wire.Event) (timeline pageTimeline, pictures []string) {
+func lanes(events []model.Event) (timeline pageTimeline, pictures []string) {
 	timeline = pageTimeline{Lanes: []string{"workload"}, Rows: []pageRow{}}
 	index := map[string]int{"": 0}
 	for _, e := range events {
@@ -116,7 +116,7 @@ func lanes(events []wire.Event) (timeline pageTimeline, pictures []string) {
 	for _, e := range events {
 		row := pageRow{Time: clock(e.Time), Seq: e.Seq, Lane: index[e.Node], Kind: e.Kind, Text: describeEvent(e)}
 		switch e.Kind {
-		case wire.SwitchEvent:
+		case model.SwitchEvent:
 			continue
 		case PictureEvent:
 			if detail(e, "part") == "0" || len(pictures) == 0 {
@@ -124,7 +124,7 @@ func lanes(events []wire.Event) (timeline pageTimeline, pictures []string) {
 			}
 			pictures[len(pictures)-1] += detail(e, "html")
 			continue
-		case wire.OutputEvent:
+		case model.OutputEvent:
 			row.Seq, row.Text = 0, strings.TrimRight(detail(e, "text"), "\r\n")
 		case "message_delivered", "data_delivered", "connection_opened", "message_dropped":
 			from, to := index[cmp.Or(detail(e, "from"), detail(e, "peer"))], row.Lane
@@ -142,7 +142,7 @@ func lanes(events []wire.Event) (timeline pageTimeline, pictures []string) {
 // PictureEvent is a piece of an HTML page for the report to show, with details "part", from 0, and "html".
 const PictureEvent = "picture"
 
-func detail(e wire.Event, key string) string {
+func detail(e model.Event, key string) string {
 	for _, d := range e.Details {
 		if d.Key == key {
 			return d.Value

@@ -7,6 +7,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -64,24 +65,24 @@ type jsonGoal struct {
 }
 
 type jsonFailure struct {
-	ID          string    `json:"id"`
-	Kind        wire.Kind `json:"kind"`
-	Message     string    `json:"message"`
-	Expected    bool      `json:"expected"`
-	Count       int       `json:"count"`
-	FirstRun    int       `json:"first_run"`
-	Recipe      string    `json:"recipe"`
-	NeedsStall  bool      `json:"needs_stall"`
-	StepsBefore int       `json:"steps_before"`
-	Steps       int       `json:"steps"`
-	ShrinkRuns  int       `json:"shrink_runs"`
-	Reproducer  string    `json:"reproducer"`
-	Replay      string    `json:"replay"`
-	Variants    []string  `json:"variants,omitempty"`
-	Known       string    `json:"known,omitempty"`
-	New         bool      `json:"new"`
-	RateJumped  bool      `json:"rate_jumped,omitempty"`
-	MetWhile    string    `json:"met_while,omitempty"`
+	ID          string     `json:"id"`
+	Kind        model.Kind `json:"kind"`
+	Message     string     `json:"message"`
+	Expected    bool       `json:"expected"`
+	Count       int        `json:"count"`
+	FirstRun    int        `json:"first_run"`
+	Recipe      string     `json:"recipe"`
+	NeedsStall  bool       `json:"needs_stall"`
+	StepsBefore int        `json:"steps_before"`
+	Steps       int        `json:"steps"`
+	ShrinkRuns  int        `json:"shrink_runs"`
+	Reproducer  string     `json:"reproducer"`
+	Replay      string     `json:"replay"`
+	Variants    []string   `json:"variants,omitempty"`
+	Known       string     `json:"known,omitempty"`
+	New         bool       `json:"new"`
+	RateJumped  bool       `json:"rate_jumped,omitempty"`
+	MetWhile    string     `json:"met_while,omitempty"`
 }
 
 // JSON returns the report of --json.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 func TestPlainSpellsOutWhatWouldSteerATerminal(t *testing.T) {
@@ -31,13 +31,13 @@ func TestShellReadsQuotedWordsBack(t *testing.T) {
 }
 
 func TestTimelineHasOutputInPlace(t *testing.T) {
-	output := func(text string) wire.Event {
-		return wire.Event{Seq: 1, Time: time.Second, Kind: wire.OutputEvent, Node: "a", Details: []wire.Detail{{Key: "text", Value: text}}}
+	output := func(text string) model.Event {
+		return model.Event{Seq: 1, Time: time.Second, Kind: model.OutputEvent, Node: "a", Details: []model.Detail{{Key: "text", Value: text}}}
 	}
-	events := []wire.Event{
-		{Seq: 1, Kind: "put", Node: "a", Details: []wire.Detail{{Key: "key", Value: "1"}, {Key: "value", Value: "two words"}}},
+	events := []model.Event{
+		{Seq: 1, Kind: "put", Node: "a", Details: []model.Detail{{Key: "key", Value: "1"}, {Key: "value", Value: "two words"}}},
 		output("in "),
-		{Seq: 1, Time: time.Second, Kind: wire.SwitchEvent, Details: []wire.Detail{{Key: "goroutine", Value: "7"}}},
+		{Seq: 1, Time: time.Second, Kind: model.SwitchEvent, Details: []model.Detail{{Key: "goroutine", Value: "7"}}},
 		output("pieces\nunfinished"),
 		{Seq: 2, Time: 12500 * time.Millisecond, Kind: "done"},
 	}

@@ -13,13 +13,13 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/replay"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Replay prints a replayed run: its timeline, its verdict, and how that compares with what was recorded.
 // With switches, the timeline also says which goroutine runs when.
 func (p Printer) Replay(o replay.Outcome, switches bool) {
-	printf(p.Out, "%s %s, recipe %s\n", o.Code.Package, oneLine(o.Request.Test), corpus.FormatRecipe(o.Request.Recipe))
+	printf(p.Out, "%s %s, recipe %s\n", o.Code.Package, oneLine(o.Request.Test), corpus.FormatRecipe(o.Request.Noise))
 	timeline(p.Out, o.Result.Events, switches)
 	if o.Result.Truncated {
 		printf(p.Out, "... the trace is too long, and the rest of it was not kept\n")
@@ -42,7 +42,7 @@ func (p Printer) Replay(o replay.Outcome, switches bool) {
 		printf(p.Out, "%s\n", o.Stopped.Message)
 		for _, stack := range o.Stopped.Stacks {
 			stack.Frames = o.Code.Trim(stack.Frames)
-			stacks(p.Out, indent, []wire.Stack{stack})
+			stacks(p.Out, indent, []model.Stack{stack})
 		}
 	case len(o.Result.Failures) > 0:
 	case o.Result.Skipped:
@@ -60,7 +60,7 @@ func (p Printer) Replay(o replay.Outcome, switches bool) {
 }
 
 // timeline prints a line for each event, and for each line of the run's own output.
-func timeline(out io.Writer, events []wire.Event, switches bool) {
+func timeline(out io.Writer, events []model.Event, switches bool) {
 	if len(events) == 0 {
 		return
 	}
@@ -71,7 +71,7 @@ func timeline(out io.Writer, events []wire.Event, switches bool) {
 	for _, e := range events {
 		nodeWidth = max(nodeWidth, len(e.Node))
 	}
-	row := func(e wire.Event, seq, text string) {
+	row := func(e model.Event, seq, text string) {
 		line := fmt.Sprintf("%*s %*s  ", timeWidth, clock(e.Time), seqWidth, seq)
 		if nodeWidth > 0 {
 			line += fmt.Sprintf("%-*s  ", nodeWidth, oneLine(e.Node))
@@ -80,7 +80,7 @@ func timeline(out io.Writer, events []wire.Event, switches bool) {
 	}
 	// A line that is written in pieces is shown whole, unless something else comes between them.
 	var partial string
-	var began wire.Event
+	var began model.Event
 	flush := func() {
 		if partial != "" {
 			row(began, "", "| "+strings.TrimRight(partial, "\r\n"))
@@ -89,11 +89,11 @@ func timeline(out io.Writer, events []wire.Event, switches bool) {
 	}
 	for _, e := range events {
 		switch {
-		case e.Kind == wire.SwitchEvent && !switches:
+		case e.Kind == model.SwitchEvent && !switches:
 		case e.Kind == PictureEvent:
 			flush()
 			row(e, "#"+strconv.Itoa(e.Seq), fmt.Sprintf("picture part=%s, which --html shows", detail(e, "part")))
-		case e.Kind == wire.OutputEvent && len(e.Details) > 0:
+		case e.Kind == model.OutputEvent && len(e.Details) > 0:
 			if e.Node != began.Node {
 				flush()
 			}
@@ -105,7 +105,7 @@ func timeline(out io.Writer, events []wire.Event, switches bool) {
 					flush()
 				}
 			}
-		case e.Kind == wire.SwitchEvent:
+		case e.Kind == model.SwitchEvent:
 			flush()
 			row(e, "", describeEvent(e))
 		default:
@@ -120,7 +120,7 @@ func clock(t time.Duration) string {
 	return fmt.Sprintf("%d.%06ds", t/time.Second, t%time.Second/time.Microsecond)
 }
 
-func describeEvent(e wire.Event) string {
+func describeEvent(e model.Event) string {
 	words := []string{oneLine(e.Kind)}
 	for _, d := range e.Details {
 		value := d.Value

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -30,11 +31,11 @@ func (p *Pool) RunAll(ctx context.Context, requests []wire.Request) ([]wire.Resu
 }
 
 func trunkOf(r wire.Request) wire.Request {
-	r.Recipe = r.Recipe[:len(r.Recipe)-1]
+	r.Noise = r.Noise[:len(r.Noise)-1]
 	return r
 }
 
-func branchOf(r wire.Request) wire.Segment { return r.Recipe[len(r.Recipe)-1] }
+func branchOf(r wire.Request) model.Segment { return r.Noise[len(r.Noise)-1] }
 
 // byTrunk groups the indexes of requests that differ only in their last segments, at most size together and
 // earliest branch first. Large groups come first, so that workers finish together.
@@ -42,7 +43,7 @@ func byTrunk(requests []wire.Request, size int) (groups [][]int) {
 	var trunks [][]int
 	known := map[string]int{}
 	for i, r := range requests {
-		if len(r.Recipe) == 1 {
+		if len(r.Noise) == 1 {
 			groups = append(groups, []int{i})
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -65,7 +66,7 @@ func Resume(stored corpus.Frontier) *Frontier {
 
 // A Try is a run to be made. One with only a Recipe is a seed's.
 type Try struct {
-	Recipe wire.Recipe
+	Recipe model.Recipe
 
 	from *corpus.State
 	// probe is the count of draws at which it branches, if that is before the state is sure to be reached.
@@ -116,7 +117,7 @@ func (f *Frontier) add(s *corpus.State) {
 }
 
 // reach notes that a run met a goal, and tells whether that was a discovery.
-func (f *Frontier) reach(goal wire.Goal, recipe wire.Recipe, depth int) (*corpus.State, bool) {
+func (f *Frontier) reach(goal wire.Goal, recipe model.Recipe, depth int) (*corpus.State, bool) {
 	key, way := goal.Key(), corpus.Way{Recipe: recipe, Draws: goal.Draws}
 	s := f.byGoal[key]
 	switch {

@@ -7,25 +7,26 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// A model is one run of a problem, without a process.
-type model struct {
+// A puzzle is one run of a problem, without a process.
+type puzzle struct {
 	draw.Stream
 	source draw.Source
 	wire.Result
 	marked map[[3]int]bool
 }
 
-func (m *model) mark(keys [3]int) {
+func (m *puzzle) mark(keys [3]int) {
 	if !m.marked[keys] {
 		m.marked[keys] = true
 		m.Goals = append(m.Goals, wire.Goal{Kind: wire.Mark, Name: fmt.Sprint(keys), Hit: true, Draws: m.source.Count()})
 	}
 }
 
-func ladder(m *model) bool {
+func ladder(m *puzzle) bool {
 	for floor := range 8 {
 		if m.mark([3]int{floor}); !m.OneIn(6) {
 			return false
@@ -35,8 +36,8 @@ func ladder(m *model) bool {
 }
 
 // maze has marks that know which locks are open or not, and tries one lock at a time or all that it may.
-func maze(knowing, oneAtATime bool) func(*model) bool {
-	return func(m *model) bool {
+func maze(knowing, oneAtATime bool) func(*puzzle) bool {
+	return func(m *puzzle) bool {
 		open := 0
 		try := func(lock int) {
 			needs := [4]int{2: 3, 3: 4}[lock]
@@ -71,7 +72,7 @@ func maze(knowing, oneAtATime bool) func(*model) bool {
 }
 
 // magic has no marks, and draws all its input first.
-func magic(m *model) bool {
+func magic(m *puzzle) bool {
 	var input [8]int
 	for i := range input {
 		input[i] = m.Below(256)
@@ -85,7 +86,7 @@ func magic(m *model) bool {
 }
 
 // streak needs a rare thing in each of five rounds, and most of its marks lead nowhere.
-func streak(m *model) bool {
+func streak(m *puzzle) bool {
 	count := 0
 	for round := range 5 {
 		if m.OneIn(25) {
@@ -97,7 +98,7 @@ func streak(m *model) bool {
 }
 
 // wide fails for one seed in 200, by its first draw, and has many marks that mean nothing.
-func wide(m *model) bool {
+func wide(m *puzzle) bool {
 	doomed := m.OneIn(200)
 	for i := range 30 {
 		m.mark([3]int{i, m.Below(10)})
@@ -105,10 +106,10 @@ func wide(m *model) bool {
 	return doomed
 }
 
-func runsToFail(f *Frontier, problem func(*model) bool, limit int) (runs int) {
+func runsToFail(f *Frontier, problem func(*puzzle) bool, limit int) (runs int) {
 	for runs < limit {
 		for _, try := range f.Round(limit - runs) {
-			m := &model{marked: map[[3]int]bool{}}
+			m := &puzzle{marked: map[[3]int]bool{}}
 			m.source.Follow(try.Recipe)
 			m.Stream = m.source.Stream(0)
 			if runs++; problem(m) {
@@ -124,7 +125,7 @@ func runsToFail(f *Frontier, problem func(*model) bool, limit int) (runs int) {
 func TestSearchReachesDeepFailures(t *testing.T) {
 	for _, c := range []struct {
 		name    string
-		problem func(*model) bool
+		problem func(*puzzle) bool
 		most    int
 	}{
 		{"ladder", ladder, 58}, {"maze", maze(false, false), 350}, {"knowing maze", maze(true, false), 350},
@@ -148,7 +149,7 @@ func TestFullFrontierCountsWhatItDrops(t *testing.T) {
 		r.Goals = append(r.Goals, wire.Goal{Kind: wire.Mark, Hit: true, Value: i})
 	}
 	f := Resume(corpus.Frontier{})
-	if f.Observe(Try{Recipe: wire.Recipe{{}}}, r); len(f.States) != MaxStates || f.Dropped != 5 {
+	if f.Observe(Try{Recipe: model.Recipe{{}}}, r); len(f.States) != MaxStates || f.Dropped != 5 {
 		t.Errorf("kept %d and dropped %d", len(f.States), f.Dropped)
 	}
 }

@@ -3,7 +3,7 @@ package search
 import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -43,7 +43,7 @@ func (f *Frontier) Round(limit int) []Try {
 		}
 		if s := kind.choose(f.Starts); s == nil || isDue(&f.owedToSeeds, crowd, manyStates) {
 			f.Starts++
-			tries[i] = Try{Recipe: wire.Recipe{{Seed: seed}}}
+			tries[i] = Try{Recipe: model.Recipe{{Seed: seed}}}
 		} else {
 			tries[i] = branch(s, seed)
 		}

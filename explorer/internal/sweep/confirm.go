@@ -14,32 +14,33 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // takeRun counts one run, and rerun is its second run under Options.Verify. A failure that is new
 // is replayed before it counts.
 func (j *job) takeRun(ctx context.Context, try search.Try, result wire.Result, rerun *wire.Result) error {
-	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: try.Recipe}
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Scenario: model.Scenario{Noise: try.Recipe}}
 	if rerun != nil && result.Error == "" {
 		result.Error = rerun.Error
 	}
 	if result.Error != "" {
-		return fmt.Errorf("recipe %s: %s", corpus.FormatRecipe(request.Recipe), result.Error)
+		return fmt.Errorf("recipe %s: %s", corpus.FormatRecipe(request.Noise), result.Error)
 	}
 	if rerun != nil && !j.code.Repeats(result, *rerun) {
 		f, err := j.nondeterminism(ctx, request, j.Env, result, *rerun)
 		if err != nil {
 			return err
 		}
-		result.Failures, result.Refused = []wire.Failure{{Kind: f.Kind}}, nil
+		result.Failures, result.Refused = []model.Failure{{Kind: f.Kind}}, nil
 	}
 	j.expect(result)
 	var causes []*Failure
 	for _, failure := range result.Unexcused(j.excused) {
 		f, err := j.causeOf(ctx, request, j.Env, result, failure)
 		if errors.Is(err, errOutOfTime) {
-			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("recipe %s failed, but --for ran out before that was confirmed", corpus.FormatRecipe(request.Recipe)))
+			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("recipe %s failed, but --for ran out before that was confirmed", corpus.FormatRecipe(request.Noise)))
 		}
 		if err != nil {
 			return err
@@ -93,7 +94,7 @@ func (j *job) expect(result wire.Result) {
 }
 
 // causeOf returns the entry that a run's failure counts toward, making one if need be.
-func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
+func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure model.Failure) (*Failure, error) {
 	if err := j.claimRecord(ctx, failure); err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, r
 		j.byID[id] = f
 	}
 	for _, text := range j.target.Expect {
-		if f.Kind != wire.Nondeterminism && strings.Contains(failure.Message, text) {
+		if f.Kind != model.Nondeterminism && strings.Contains(failure.Message, text) {
 			j.met[text] = true
 		}
 	}
@@ -118,7 +119,7 @@ func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, r
 
 // confirm replays a failing run in a fresh process, and enters the failure, or nondeterminism if it
 // does not repeat.
-func (j *job) confirm(ctx context.Context, request wire.Request, env []string, result wire.Result, failure wire.Failure) (*Failure, error) {
+func (j *job) confirm(ctx context.Context, request wire.Request, env []string, result wire.Result, failure model.Failure) (*Failure, error) {
 	j.progress("replaying a failure")
 	request.Trace, request.Record = true, true
 	replay, err := j.poolFor(env).Fresh(ctx, request)
@@ -126,7 +127,7 @@ func (j *job) confirm(ctx context.Context, request wire.Request, env []string, r
 		err = errors.New(replay.Error)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("replaying %s: %w", corpus.FormatRecipe(request.Recipe), err)
+		return nil, fmt.Errorf("replaying %s: %w", corpus.FormatRecipe(request.Noise), err)
 	}
 	if !j.code.Repeats(result, replay) {
 		return j.nondeterminism(ctx, request, env, result, replay)
@@ -136,7 +137,7 @@ func (j *job) confirm(ctx context.Context, request wire.Request, env []string, r
 
 // nondeterminism returns the test's entry for runs that do not repeat, of which a and b are an example.
 func (j *job) nondeterminism(ctx context.Context, request wire.Request, env []string, a, b wire.Result) (*Failure, error) {
-	if f := j.byID[j.id(wire.Failure{Kind: wire.Nondeterminism})]; f != nil {
+	if f := j.byID[j.id(model.Failure{Kind: model.Nondeterminism})]; f != nil {
 		return f, nil
 	}
 	j.progress("comparing runs that differ")
@@ -177,7 +178,7 @@ func Diverge(ctx context.Context, code cause.Code, p, twin *runner.Pool, request
 }
 
 // enter makes a traced run the example of its failure's cause. The run is the next to be counted.
-func (j *job) enter(request wire.Request, env []string, failure wire.Failure, traced wire.Result) *Failure {
+func (j *job) enter(request wire.Request, env []string, failure model.Failure, traced wire.Result) *Failure {
 	id := j.id(failure)
 	f := j.byID[id]
 	if f == nil {
@@ -190,14 +191,14 @@ func (j *job) enter(request wire.Request, env []string, failure wire.Failure, tr
 		Kind: failure.Kind, Name: failure.Name, Message: failure.Message, Stacks: j.code.Focus(failure).Stacks,
 		Expected: j.expected(failure),
 		Count:    f.Count, FirstRun: j.test.Runs + 1,
-		Recipe: request.Recipe, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: env,
+		Recipe: request.Noise, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: env,
 		Build: j.target.Binary.Build,
 	}
 	request.Trace, request.Record = false, false
 	f.CoarseID, f.hasSteps = j.code.CoarseID(request.Test, failure), len(traced.Script) > 0
 	f.examples, f.Known = []wire.Request{request}, j.known[id]
-	f.trace = append([]wire.Event{}, traced.Events...)
-	if failure.Kind == wire.Exit {
+	f.trace = append([]model.Event{}, traced.Events...)
+	if failure.Kind == model.Exit {
 		f.Output = cause.LastOutput(traced.Events)
 	}
 	j.Log.Debug("found a failure", zap.String("test", f.Test), zap.String("id", id), zap.String("kind", string(f.Kind)),
@@ -231,8 +232,8 @@ func (f *Failure) save(store *corpus.Store, stale func(*corpus.Reproducer) bool)
 		var saved []corpus.Saved
 		if saved, err = store.SaveReproducers(f.Record, f.reproducers(), stale); len(saved) > 0 {
 			f.Reproducer, f.ReproducerPath, f.Variants = saved[0].Reproducer, saved[0].Path, saved[1:]
-			if !f.Reproducer.Seeded {
-				f.Steps = corpus.CountSteps(f.Reproducer.Script)
+			if f.Reproducer.Scripted {
+				f.Steps = corpus.CountSteps(f.Reproducer.Steps)
 			}
 		}
 	}

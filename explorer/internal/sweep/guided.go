@@ -7,6 +7,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func (j *job) search(ctx context.Context) error {
 func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Try) error {
 	requests := make([]wire.Request, len(tries))
 	for i, try := range tries {
-		requests[i] = wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: try.Recipe, Coverage: true}
+		requests[i] = wire.Request{Test: j.target.Test, Settings: j.target.Settings, Scenario: model.Scenario{Noise: try.Recipe}, Coverage: true}
 	}
 	results, err := workers.RunAll(ctx, requests)
 	var reruns []wire.Result

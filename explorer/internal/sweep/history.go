@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A history is the failures in a corpus, by id.
@@ -17,7 +17,7 @@ type past struct {
 	Message  string
 	Expected bool
 	// Frames are those of its first stack.
-	Frames []wire.Frame
+	Frames []model.Frame
 }
 
 func historyOf(store corpus.Store) (history, []error) {

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A coarse id names a failure's function but not its statement, so it may fit several bugs. One that is stored, in a
 // record or a kept reproducer, goes on naming the one bug that it was stored for.
 
 // id returns the id that a failure of the test is reported under.
-func (j *job) id(f wire.Failure) string {
+func (j *job) id(f model.Failure) string {
 	id := j.code.ID(j.target.Test, f)
 	if stored, ok := j.storedIDs[id]; ok {
 		return stored
@@ -23,7 +23,7 @@ func (j *job) id(f wire.Failure) string {
 }
 
 // claim says that a failure is the one that a reproducer was written for.
-func (j *job) claim(r *corpus.Reproducer, f wire.Failure) {
+func (j *job) claim(r *corpus.Reproducer, f model.Failure) {
 	switch {
 	case r.ID == "" && r.Known != "": // with no id of its own, it excuses what it names
 		j.known[j.id(f)] = r.Known
@@ -37,7 +37,7 @@ func (j *job) claim(r *corpus.Reproducer, f wire.Failure) {
 
 // claimRecord is called for each failure. If the corpus has its coarse id, that goes to the failure which the
 // record's own reproducer gives, or else to one that the record describes.
-func (j *job) claimRecord(ctx context.Context, f wire.Failure) error {
+func (j *job) claimRecord(ctx context.Context, f model.Failure) error {
 	coarse := j.code.CoarseID(j.target.Test, f)
 	before, ok := j.Before[coarse]
 	if !ok || coarse == j.code.ID(j.target.Test, f) || j.byID[j.id(f)] != nil || j.taken(coarse) {
@@ -64,7 +64,7 @@ func (j *job) taken(stored string) bool {
 	return slices.Contains(slices.Collect(maps.Values(j.storedIDs)), stored)
 }
 
-func (j *job) adopt(stored string, f wire.Failure) {
+func (j *job) adopt(stored string, f model.Failure) {
 	if !j.taken(stored) {
 		j.storedIDs[j.code.ID(j.target.Test, f)] = stored
 	}
@@ -78,9 +78,9 @@ func (p past) sameWords(message string) bool {
 
 // describes tells whether a failure with a past one's coarse id is that bug: it has the same words at the same lines,
 // or if those have moved, the very message. That of a deadlock, a leak or a race is always the same, and says nothing.
-func (p past) describes(f wire.Failure) bool {
+func (p past) describes(f model.Failure) bool {
 	if len(f.Stacks) > 0 && slices.Equal(f.Stacks[0].Frames, p.Frames) {
 		return p.sameWords(f.Message)
 	}
-	return f.Message == p.Message && (f.Kind == wire.TestFailed || f.Kind == wire.Panic)
+	return f.Message == p.Message && (f.Kind == model.TestFailed || f.Kind == model.Panic)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -55,7 +56,7 @@ func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 	k.Settings.Race = j.target.Settings.Race
 	trial, err := Retry{
 		Pool: j.poolFor(k.Env), Reproducer: k.Reproducer, Settings: k.Settings, StepsOnly: k.Known != "",
-		Known:    func(f wire.Failure) bool { return j.known[j.id(f)] != "" },
+		Known:    func(f model.Failure) bool { return j.known[j.id(f)] != "" },
 		Progress: func(passed, needed int) { j.progress(filepath.Base(k.Path) + ": " + SeedsLeft(passed, needed)) },
 	}.Run(ctx)
 	if err != nil {
@@ -96,12 +97,12 @@ func shortPath(path string) string {
 }
 
 // expected tells whether an explorer.Expect option or a known line names a failure.
-func (j *job) expected(f wire.Failure) bool {
+func (j *job) expected(f model.Failure) bool {
 	return cause.Expected(f, j.target.Expect) || j.known[j.id(f)] != ""
 }
 
 // excused tells whether a failure is expected, or was known to the corpus under Options.AllowKnown.
-func (j *job) excused(f wire.Failure) bool {
+func (j *job) excused(f model.Failure) bool {
 	before, had := j.Before[j.id(f)]
 	return j.expected(f) || had && !before.Expected && j.AllowKnown
 }

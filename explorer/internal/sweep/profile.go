@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -31,7 +32,7 @@ func (p *Profile) resolve(ctx context.Context, workers *runner.Pool) error {
 	if len(p.counters) == 0 {
 		return nil
 	}
-	request := wire.Request{Mode: wire.Profile, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}}
+	request := wire.Request{Mode: wire.Profile, Settings: model.DefaultSettings(), Scenario: model.FromSeed(0)}
 	for index, value := range p.counters {
 		request.Blocks = append(request.Blocks, wire.Counter{Index: index, Value: value})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -26,7 +27,7 @@ func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.R
 	if len(own.Starts) == 0 {
 		add(fromItsCalls(own))
 	}
-	for i, step := range own.Script {
+	for i, step := range own.Steps {
 		if _, isStall := placeOf(step); !isStall {
 			continue
 		}
@@ -44,12 +45,12 @@ func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.R
 
 // fromItsCalls counts a script's times from the calls of Chaos and Repeat, for a file that does not say when they began.
 func fromItsCalls(r wire.Request) wire.Request {
-	for _, step := range r.Script {
-		start := wire.Start{Call: wire.RepeatCall(step.Lane)}
-		if step.Kind == wire.Fault {
-			start.Call = wire.ChaosCall(1)
+	for _, step := range r.Steps {
+		start := model.Start{Call: model.RepeatCall(step.Lane)}
+		if step.Kind == model.Fault {
+			start.Call = model.ChaosCall(1)
 		}
-		if step.Kind != wire.Draw && !slices.Contains(r.Starts, start) {
+		if step.Kind != model.Draw && !slices.Contains(r.Starts, start) {
 			r.Starts = append(r.Starts, start)
 		}
 	}
@@ -68,8 +69,8 @@ func parsePlace(text string) (place, bool) {
 	return place{function, offset}, err == nil
 }
 
-func placeOf(step wire.Step) (place, bool) {
-	if step.Kind != wire.Fault || step.Name != "stall" || len(step.Targets) < 2 {
+func placeOf(step model.Step) (place, bool) {
+	if step.Kind != model.Fault || step.Name != "stall" || len(step.Targets) < 2 {
 		return place{}, false
 	}
 	return parsePlace(step.Targets[1])
@@ -77,7 +78,7 @@ func placeOf(step wire.Step) (place, bool) {
 
 // placesFor returns the places in a stall's function that it could strike at, the nearest first.
 func placesFor(ctx context.Context, p *runner.Pool, r wire.Request, stall int) (places []place, _ error) {
-	was, _ := placeOf(r.Script[stall])
+	was, _ := placeOf(r.Steps[stall])
 	survey, err := p.Run(ctx, moveStall(r, stall, place{was.function, -1})) // where it waits in vain, and so sees them all
 	for _, name := range survey.Places {
 		if to, ok := parsePlace(name); ok && !slices.Contains(places, to) {
@@ -90,16 +91,16 @@ func placesFor(ctx context.Context, p *runner.Pool, r wire.Request, stall int) (
 }
 
 func moveStall(r wire.Request, stall int, to place) wire.Request {
-	r.Script = slices.Clone(r.Script)
-	step := &r.Script[stall]
+	r.Steps = slices.Clone(r.Steps)
+	step := &r.Steps[stall]
 	step.Targets = []string{step.Targets[0], to.function + "+" + strconv.Itoa(to.offset)}
 	return r
 }
 
 // moveFunction moves all the stalls of one's function as far as that one, as a line added at the top does.
 func moveFunction(r wire.Request, stall int, to place) wire.Request {
-	from, _ := placeOf(r.Script[stall])
-	for i, step := range r.Script {
+	from, _ := placeOf(r.Steps[stall])
+	for i, step := range r.Steps {
 		if at, ok := placeOf(step); ok && at.function == from.function {
 			r = moveStall(r, i, place{to.function, at.offset + to.offset - from.offset})
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -131,7 +132,7 @@ type Failure struct {
 
 	// examples are runs that have the failure, the first of them confirmed.
 	examples []wire.Request
-	trace    []wire.Event // until it is saved
+	trace    []model.Event // until it is saved
 	traceErr error
 	// stallFree tells that some run failed this way without a stall.
 	stallFree bool
@@ -141,5 +142,5 @@ type Failure struct {
 
 // Request returns the request for the run that the record's recipe replays.
 func Request(r corpus.Record) wire.Request {
-	return wire.Request{Test: r.Test, Settings: r.Settings, Recipe: r.Recipe}
+	return wire.Request{Test: r.Test, Settings: r.Settings, Scenario: model.Scenario{Noise: r.Recipe}}
 }

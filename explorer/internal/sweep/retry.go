@@ -10,6 +10,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -66,20 +67,20 @@ func (r Retrial) Fails() bool { return r.Verdict == StillFails || r.Verdict == F
 
 // Names tells whether a failure is the one that a reproducer is of. It goes by kind and name, not by id,
 // so that renaming a function does not pass for a fix. A reproducer that names none is of any.
-func Names(r *corpus.Reproducer, f wire.Failure) bool {
+func Names(r *corpus.Reproducer, f model.Failure) bool {
 	return r.Kind == "" || f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name)
 }
 
 // NamedIn returns the run's failure that has the reproducer's id, or else the first that it names.
-func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (wire.Failure, bool) {
+func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (model.Failure, bool) {
 	if f, ok := code.Find(r.Test, r.ID, result); ok {
 		return f, true
 	}
 	all := slices.Concat(result.Failures, result.Later)
-	if i := slices.IndexFunc(all, func(f wire.Failure) bool { return Names(r, f) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(f model.Failure) bool { return Names(r, f) }); i >= 0 {
 		return all[i], true
 	}
-	return wire.Failure{}, false
+	return model.Failure{}, false
 }
 
 // A Retry finds out whether a reproducer's bug is still there. A change to the code shifts the noise, moves lines
@@ -87,9 +88,9 @@ func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (wire.Fa
 type Retry struct {
 	Pool       *runner.Pool
 	Reproducer *corpus.Reproducer
-	Settings   wire.Settings
+	Settings   model.Settings
 	// Known, if not nil, tells a failure that a known line excuses.
-	Known func(wire.Failure) bool
+	Known func(model.Failure) bool
 	// StepsOnly leaves out the seeds of the whole workload, without which no bug is gone.
 	StepsOnly bool
 	// Progress, if not nil, is told how many of those seeds have passed.
@@ -129,7 +130,7 @@ func (r Retry) Run(ctx context.Context) (Retrial, error) {
 			return trial, err
 		}
 		if seeds.failed > 0 {
-			text := fmt.Sprintf("%s, but the bug is still there: seed %d has it", passed, seeds.same.Request.Recipe[0].Seed)
+			text := fmt.Sprintf("%s, but the bug is still there: seed %d has it", passed, seeds.same.Request.Noise[0].Seed)
 			return seeds.same.with(StillFails, text, false), nil
 		}
 		if doubt == "" {
@@ -194,14 +195,14 @@ func (e *evidence) add(request wire.Request, result wire.Result) {
 	if slices.ContainsFunc(result.Failures, cause.Costly) {
 		e.costly++
 	}
-	failures := result.Unexcused(func(f wire.Failure) bool { return e.excused(f, result) })
+	failures := result.Unexcused(func(f model.Failure) bool { return e.excused(f, result) })
 	switch {
-	case slices.ContainsFunc(slices.Concat(result.Failures, result.Later), func(f wire.Failure) bool { return Names(e.Reproducer, f) }):
+	case slices.ContainsFunc(slices.Concat(result.Failures, result.Later), func(f model.Failure) bool { return Names(e.Reproducer, f) }):
 		e.failed++
 		if e.same == nil {
 			e.same = &Retrial{Request: request, Result: result}
 		}
-	case slices.ContainsFunc(failures, func(f wire.Failure) bool { return !e.excused(f, result) }):
+	case slices.ContainsFunc(failures, func(f model.Failure) bool { return !e.excused(f, result) }):
 		if e.other == nil {
 			e.other, e.otherIsFirst = &Retrial{Request: request, Result: result}, e.runs == 1
 		}
@@ -214,14 +215,14 @@ func (e *evidence) add(request wire.Request, result wire.Result) {
 	}
 }
 
-func (e *evidence) excused(f wire.Failure, in wire.Result) bool {
+func (e *evidence) excused(f model.Failure, in wire.Result) bool {
 	expected := slices.ContainsFunc(in.Workloads, func(w wire.Workload) bool { return cause.Expected(f, w.Expect) })
 	return expected || e.Known != nil && e.Known(f)
 }
 
 // chunk returns how many runs to make at once, of those that are left.
 func (e *evidence) chunk(left int) int {
-	if e.costly > 0 || cause.Costly(wire.Failure{Kind: e.Reproducer.Kind}) {
+	if e.costly > 0 || cause.Costly(model.Failure{Kind: e.Reproducer.Kind}) {
 		return 1
 	}
 	return min(left, retryChunk)
@@ -296,7 +297,7 @@ func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
 	}
 	switch {
 	case e.other != nil:
-		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", e.other.Request.Recipe[0].Seed), err
+		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", e.other.Request.Noise[0].Seed), err
 	case e.passed < int(needed):
 		return fmt.Sprintf("only %d of %d fresh seeds of the whole test passed", e.passed, e.runs), err
 	}

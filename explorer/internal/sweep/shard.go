@@ -14,6 +14,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -111,7 +112,7 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 				f.trace, f.traceErr = traceOf(f, sources[f])
 			}
 			taken := slices.ContainsFunc(t.Failures, func(other *Failure) bool { return other.ID == f.CoarseID })
-			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(wire.Failure{Kind: f.Kind, Message: f.Message, Stacks: f.Stacks}) {
+			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(model.Failure{Kind: f.Kind, Message: f.Message, Stacks: f.Stacks}) {
 				f.rename(f.CoarseID)
 			}
 			// A shard that shares the corpus has put its own failures there, so only it can say what is new.
@@ -141,7 +142,7 @@ func sameDir(a, b string) bool {
 	return a == b
 }
 
-func traceOf(f *Failure, from corpus.Store) ([]wire.Event, error) {
+func traceOf(f *Failure, from corpus.Store) ([]model.Event, error) {
 	trace, err := from.Trace(f.Record)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

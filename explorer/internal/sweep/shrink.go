@@ -10,6 +10,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/minimize"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -20,11 +21,11 @@ const maxExamples = 1 + corpus.MaxVariants
 func (j *job) explain(ctx context.Context, f *Failure) error {
 	f.Reproducer = reproducerOf(f, f.examples[0])
 	// With no corpus, nobody would read the reproducer of a failure that they expect.
-	if f.Kind == wire.Nondeterminism || f.Expected && j.Store == nil || ctx.Err() != nil {
+	if f.Kind == model.Nondeterminism || f.Expected && j.Store == nil || ctx.Err() != nil {
 		return nil
 	}
 	if f.costly() && !f.hasSteps { // each further run would take seconds, and there is nothing to cut
-		f.Reproducer.Seeded = false
+		f.Reproducer.Scripted = true
 		return nil
 	}
 	if err := j.shrinkExamples(ctx, f); err != nil {
@@ -41,15 +42,15 @@ func (j *job) explain(ctx context.Context, f *Failure) error {
 func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 	return &corpus.Reproducer{
 		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env,
-		Tags:  build.OptionsOf(f.Build, r.Settings).Tags,
-		Noise: r.Recipe, Seeded: !r.Scripted, Script: r.Script, Starts: r.Starts, Plain: r.Plain, Exceptions: r.Exceptions,
+		Tags:     build.OptionsOf(f.Build, r.Settings).Tags,
+		Scenario: r.Scenario,
 	}
 }
 
 // hasFailure returns a test of whether a run fails as f does.
 func (j *job) hasFailure(f *Failure) func(wire.Result) bool {
 	return func(r wire.Result) bool {
-		return slices.ContainsFunc(r.Unexcused(j.excused), func(failure wire.Failure) bool {
+		return slices.ContainsFunc(r.Unexcused(j.excused), func(failure model.Failure) bool {
 			return j.id(failure) == f.ID && j.expected(failure) == f.Expected
 		})
 	}
@@ -74,14 +75,16 @@ func (j *job) shrinkExamples(ctx context.Context, f *Failure) (err error) {
 	}
 	reproducer := func(shrunk minimize.Result) *corpus.Reproducer {
 		r := reproducerOf(f, examples[0])
-		r.Script, r.Starts, r.Noise, r.Seeded = shrunk.Script, shrunk.Starts, shrunk.Noise, shrunk.Seeded
-		r.Rate, r.Plain, r.Exceptions = shrunk.Rate, shrunk.Plain, shrunk.Exceptions
+		r.Scenario, r.Rate = shrunk.Scenario, shrunk.Rate
 		return r
 	}
 	slices.SortStableFunc(results, func(a, b minimize.Result) int { return corpus.Compare(reproducer(a), reproducer(b)) })
 	for i, shrunk := range results {
 		if i == 0 {
-			f.Reproducer, f.StepsBefore, f.Steps = reproducer(shrunk), shrunk.StepsBefore, shrunk.Steps
+			f.Reproducer, f.StepsBefore, f.Steps = reproducer(shrunk), shrunk.StepsBefore, corpus.CountSteps(shrunk.Steps)
+			if !shrunk.Scripted {
+				f.Steps = f.StepsBefore
+			}
 			if !j.NoShrink {
 				f.ShrinkRuns = shrunk.Runs
 			}
@@ -106,8 +109,8 @@ func (j *job) shrink(ctx context.Context, f *Failure, example wire.Request) (min
 			j.progress(fmt.Sprintf("shrinking %s: %d steps after %d runs", f.ID, steps, runs))
 		},
 	}
-	if f.Kind == wire.Panic && f.costly() {
-		problem.Kind = wire.Memory // a stack overflow takes as long as running out of memory
+	if f.Kind == model.Panic && f.costly() {
+		problem.Kind = model.Memory // a stack overflow takes as long as running out of memory
 	}
 	j.progress("shrinking " + f.ID)
 	shrunk, err := minimize.Shrink(ctx, problem)
@@ -139,7 +142,7 @@ func (j *job) takeStrays(ctx context.Context, shrinking *Failure, request wire.R
 	return nil
 }
 
-func (f *Failure) costly() bool { return cause.Costly(wire.Failure{Kind: f.Kind, Message: f.Message}) }
+func (f *Failure) costly() bool { return cause.Costly(model.Failure{Kind: f.Kind, Message: f.Message}) }
 
 // needsStall tells whether the failure stays away once stalls are off. Turning them off shifts the
 // schedule too, so one passing run proves nothing: it takes enough fresh noise to have met the failure
@@ -158,7 +161,7 @@ func (j *job) needsStall(ctx context.Context, f *Failure) (bool, error) {
 	}
 	requests := []wire.Request{f.examples[0], f.Reproducer.Request()}
 	for i := range tries {
-		requests = append(requests, f.Reproducer.Under(FreshSeeds+uint64(i)))
+		requests = append(requests, f.Reproducer.Request().Under(FreshSeeds+uint64(i)))
 	}
 	for i := range requests {
 		requests[i].Settings.Stall = 0

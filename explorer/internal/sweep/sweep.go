@@ -22,6 +22,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -275,7 +276,7 @@ func (j *job) dispatch(queue, work chan<- *batch) {
 }
 
 func (j *job) run(b *batch) (err error) {
-	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Recipe: wire.Recipe{{Seed: b.first}}, Runs: b.runs, Coverage: j.Profile != nil}
+	request := wire.Request{Test: j.target.Test, Settings: j.target.Settings, Scenario: model.FromSeed(b.first), Runs: b.runs, Coverage: j.Profile != nil}
 	start := time.Now()
 	if b.results, err = j.swept.Batch(j.wanted, request); err == nil && j.Verify {
 		b.reruns, err = j.twin.Batch(j.wanted, request)
@@ -313,7 +314,7 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 		if j.Verify {
 			rerun = &b.reruns[i]
 		}
-		err = j.takeRun(ctx, search.Try{Recipe: wire.Recipe{{Seed: b.first + uint64(i)}}}, b.results[i], rerun)
+		err = j.takeRun(ctx, search.Try{Recipe: model.Recipe{{Seed: b.first + uint64(i)}}}, b.results[i], rerun)
 	}
 	j.stopOn(ctx, err)
 	if err == nil && j.wanted.Err() == nil && time.Since(j.savedAt) > checkpointEvery {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -99,7 +100,7 @@ func (t *Test) addChances(asked []wire.Count, checks []wire.Checks) {
 
 // addCost counts a run that fails the sweep toward its early end. Any other must not end it: the next may have a new bug.
 func (t *tally) addCost(r wire.Result) {
-	if kind, _ := cause.CutOff(r); kind == wire.Hang || r.Slow {
+	if kind, _ := cause.CutOff(r); kind == model.Hang || r.Slow {
 		t.hangs++
 	} else if slices.ContainsFunc(r.Failures, cause.Costly) {
 		t.costly++

@@ -6,13 +6,13 @@ import (
 	"strconv"
 
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Damage is one thing that a power loss does. With none, everything that was written is there.
 // Back counts the path's unsynced changes from the last, which is 1, so that it keeps its meaning when
 // earlier steps of a run are cut.
-type Damage = wire.Damage
+type Damage = model.Damage
 
 // The kinds of Damage.
 const (

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 func drawn(seed uint64) Plan {
 	var source draw.Source
-	source.Follow(wire.Recipe{{Seed: seed}})
+	source.Follow(model.Recipe{{Seed: seed}})
 	return Draw(new(source.Stream(0)))
 }
 

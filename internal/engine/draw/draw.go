@@ -9,7 +9,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A Source counts draws and follows a recipe.
@@ -18,13 +18,13 @@ type Source struct {
 	count uint64
 	// until is the count at which the first of rest begins.
 	until uint64
-	rest  wire.Recipe
+	rest  model.Recipe
 	// Defer, if set, is asked before the last segment begins, and may give a later one in its place.
-	Defer func() (later wire.Segment, ok bool)
+	Defer func() (later model.Segment, ok bool)
 }
 
 // Follow starts the count afresh with a recipe, which must not be empty.
-func (s *Source) Follow(recipe wire.Recipe) {
+func (s *Source) Follow(recipe model.Recipe) {
 	*s = Source{rest: recipe}
 	s.nextSegment()
 }

@@ -4,17 +4,17 @@ import (
 	"math"
 	"testing"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
-func following(recipe ...wire.Segment) *Source {
+func following(recipe ...model.Segment) *Source {
 	s := &Source{}
 	s.Follow(recipe)
 	return s
 }
 
 func TestKeysDoNotDisturbEachOther(t *testing.T) {
-	alone, shared := following(wire.Segment{Seed: 1}), following(wire.Segment{Seed: 1})
+	alone, shared := following(model.Segment{Seed: 1}), following(model.Segment{Seed: 1})
 	a, b, other := alone.Stream(1), shared.Stream(1), shared.Stream(2)
 	for range 100 {
 		if other.Bits(); a.Bits() != b.Bits() {
@@ -27,10 +27,10 @@ func TestKeysDoNotDisturbEachOther(t *testing.T) {
 }
 
 func TestSegmentCountsAreRelative(t *testing.T) {
-	branched := following(wire.Segment{Seed: 1}, wire.Segment{Count: 2, Seed: 2}, wire.Segment{Count: 3, Seed: 3}).Stream(7)
+	branched := following(model.Segment{Seed: 1}, model.Segment{Count: 2, Seed: 2}, model.Segment{Count: 3, Seed: 3}).Stream(7)
 	plain := map[int]*Stream{}
 	for seed := 1; seed <= 3; seed++ {
-		plain[seed] = new(following(wire.Segment{Seed: uint64(seed)}).Stream(7))
+		plain[seed] = new(following(model.Segment{Seed: uint64(seed)}).Stream(7))
 	}
 	for i, want := range []int{1, 1, 2, 2, 2, 3, 3} {
 		got := branched.Bits()
@@ -44,7 +44,7 @@ func TestSegmentCountsAreRelative(t *testing.T) {
 
 func TestDistributions(t *testing.T) {
 	const n = 100_000
-	st := following(wire.Segment{}).Stream(0)
+	st := following(model.Segment{}).Stream(0)
 	var sum, pastMean, small float64
 	seen := map[int64]bool{}
 	for range n {

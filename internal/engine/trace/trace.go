@@ -12,6 +12,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -29,7 +30,7 @@ type Recorder struct {
 	// log is where the trace goes, if it was asked for.
 	log *wire.Log
 	// kept holds the events since Keep, for the workload to read.
-	kept    []wire.Event
+	kept    []model.Event
 	keeping bool
 	// OnEvent, if set, is called after each numbered event.
 	OnEvent func(seq int)
@@ -58,7 +59,7 @@ func (r *Recorder) Keep() int {
 }
 
 // Kept returns the kept events. The caller must not change them.
-func (r *Recorder) Kept() []wire.Event { return r.kept }
+func (r *Recorder) Kept() []model.Event { return r.kept }
 
 type form uint8
 
@@ -107,9 +108,9 @@ func (r *Recorder) Event(kind, node string, details ...Detail) {
 }
 
 func (r *Recorder) emit(kind, node string, details []Detail) {
-	texts := make([]wire.Detail, len(details))
+	texts := make([]model.Detail, len(details))
 	for i, d := range details {
-		texts[i] = wire.Detail{Key: d.key, Value: d.text}
+		texts[i] = model.Detail{Key: d.key, Value: d.text}
 		switch d.form {
 		case number:
 			texts[i].Value = strconv.FormatInt(d.number, 10)
@@ -121,7 +122,7 @@ func (r *Recorder) emit(kind, node string, details []Detail) {
 		r.write(kind, node, texts)
 	}
 	if r.keeping {
-		r.kept = append(r.kept, wire.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: texts})
+		r.kept = append(r.kept, model.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: texts})
 	}
 }
 
@@ -129,7 +130,7 @@ func (r *Recorder) emit(kind, node string, details []Detail) {
 // It does not allocate.
 func (r *Recorder) Output(node, text string) {
 	if r.log != nil {
-		r.write(wire.OutputEvent, node, []wire.Detail{{Key: "text", Value: text}})
+		r.write(model.OutputEvent, node, []model.Detail{{Key: "text", Value: text}})
 	}
 }
 
@@ -139,11 +140,11 @@ func (r *Recorder) WantsSwitch() bool { return r.log != nil && r.switches < maxS
 // Switch records which goroutine runs next, and from where.
 func (r *Recorder) Switch(node, goroutine, at string) {
 	r.switches++
-	r.write(wire.SwitchEvent, node, []wire.Detail{{Key: "goroutine", Value: goroutine}, {Key: "at", Value: at}}[:1+min(1, len(at))])
+	r.write(model.SwitchEvent, node, []model.Detail{{Key: "goroutine", Value: goroutine}, {Key: "at", Value: at}}[:1+min(1, len(at))])
 }
 
-func (r *Recorder) write(kind, node string, details []wire.Detail) {
-	r.log.Event(&wire.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: details, Fingerprint: r.fingerprint, Draws: r.draws.Count()})
+func (r *Recorder) write(kind, node string, details []model.Detail) {
+	r.log.Event(&model.Event{Seq: r.seq, Time: r.Elapsed(), Kind: kind, Node: node, Details: details, Fingerprint: r.fingerprint, Draws: r.draws.Count()})
 }
 
 // hashText hashes s without the digits after each "0x", which may be an address.

@@ -60,7 +60,7 @@ func TestUnderExplore(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if text := reproducer.Format(); len(reproducer.Script) > 6 || !strings.Contains(text, "do put") {
+		if text := reproducer.Format(); len(reproducer.Steps) > 6 || !strings.Contains(text, "do put") {
 			t.Errorf("want a write and a change of leader, got\n%s", text)
 		}
 	})

@@ -19,6 +19,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -86,7 +87,7 @@ func measure(ctx context.Context, workers *runner.Pool) error {
 	if err != nil {
 		return err
 	}
-	settings := wire.DefaultSettings()
+	settings := model.DefaultSettings()
 	settings.Leaks = true
 	found, total, slowest := 0, 0, 0
 	for _, test := range tests {
@@ -96,7 +97,7 @@ func measure(ctx context.Context, workers *runner.Pool) error {
 		total++
 		verdict := "not found"
 		for seed := range *seeds {
-			result, err := workers.Run(ctx, wire.Request{Test: test, Settings: settings, Recipe: wire.Recipe{{Seed: uint64(seed)}}})
+			result, err := workers.Run(ctx, wire.Request{Test: test, Settings: settings, Scenario: model.FromSeed(uint64(seed))})
 			if err != nil {
 				return err
 			}

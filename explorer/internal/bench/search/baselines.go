@@ -6,6 +6,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -20,7 +21,7 @@ func (s *seeds) next() uint64 {
 func (s *seeds) Round(limit int) []search.Try {
 	tries := make([]search.Try, min(limit, 32))
 	for i := range tries {
-		tries[i].Recipe = wire.Recipe{{Seed: s.next()}}
+		tries[i].Recipe = model.Recipe{{Seed: s.next()}}
 	}
 	return tries
 }

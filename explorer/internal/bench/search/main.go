@@ -11,6 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -95,7 +96,7 @@ func explore(ctx context.Context, workers *runner.Pool, test string, p policy) (
 		tries := p.Round(*limit - runs)
 		requests := make([]wire.Request, len(tries))
 		for i, try := range tries {
-			requests[i] = wire.Request{Test: test, Settings: wire.DefaultSettings(), Recipe: try.Recipe, Coverage: true}
+			requests[i] = wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.Scenario{Noise: try.Recipe}, Coverage: true}
 		}
 		results, err := workers.RunAll(ctx, requests)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/minimize"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -70,7 +71,7 @@ func measure(ctx context.Context, name string, leastSteps int) error {
 	for _, test := range suite.Tests {
 		var own score
 		for seed := uint64(0); len(own.runs) < *starts; seed++ {
-			request := wire.Request{Test: test, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{Seed: seed}}, Record: true}
+			request := wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.FromSeed(seed), Record: true}
 			result, err := suite.Pool.Run(ctx, request)
 			if err != nil || seed > 100_000 {
 				return fmt.Errorf("%s: too few failures by seed %d: %v", test, seed, err)
@@ -91,7 +92,7 @@ func measure(ctx context.Context, name string, leastSteps int) error {
 	return nil
 }
 
-func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, failure wire.Failure) (minimal bool, ratio float64, runs int, _ error) {
+func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, failure model.Failure) (minimal bool, ratio float64, runs int, _ error) {
 	code := suite.Binary.Code()
 	id := code.ID(request.Test, failure)
 	shrunk, err := minimize.Shrink(ctx, minimize.Problem{Request: request, Kind: failure.Kind, Run: suite.Pool.RunAll, Same: func(r wire.Result) bool {
@@ -101,7 +102,7 @@ func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, 
 	if err != nil {
 		return false, 0, 0, err
 	}
-	reproducer := corpus.Reproducer{Test: request.Test, Settings: request.Settings, Noise: shrunk.Noise, Seeded: shrunk.Seeded, Script: shrunk.Script, Plain: shrunk.Plain, Exceptions: shrunk.Exceptions}
+	reproducer := corpus.Reproducer{Test: request.Test, Settings: request.Settings, Noise: shrunk.Noise, Seeded: shrunk.Seeded, Script: shrunk.Steps, Plain: shrunk.Plain, Exceptions: shrunk.Exceptions}
 	result, err := suite.Pool.Run(ctx, reproducer.Request())
 	if err != nil || len(result.Failures) == 0 || !verdict.MatchString(result.Failures[0].Message) {
 		return false, 0, 0, fmt.Errorf("the reproducer does not fail as planted: %v %v", result.Failures, err)
@@ -112,7 +113,7 @@ func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, 
 		minimal, ratio = shrunk.Steps == optimum, float64(shrunk.Steps)/float64(optimum)
 	}
 	if *verbose && !minimal {
-		fmt.Printf("seed %d, %d runs, rate %v: %s\n%s", request.Recipe[0].Seed, shrunk.Runs, shrunk.Rate, match[0], reproducer.Steps())
+		fmt.Printf("seed %d, %d runs, rate %v: %s\n%s", request.Noise[0].Seed, shrunk.Runs, shrunk.Rate, match[0], reproducer.Body())
 	}
 	return minimal, ratio, shrunk.Runs, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -94,7 +95,7 @@ func (b bench) command(dir string, env []string, name string, args ...string) er
 func (b bench) simulate(binary *build.Binary, env []string, test string, seeds int) (simulated time.Duration, _ error) {
 	workers := runner.New(binary, env, 1)
 	defer workers.Close()
-	results, err := workers.Batch(b.ctx, wire.Request{Test: test, Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}, Runs: seeds})
+	results, err := workers.Batch(b.ctx, wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.FromSeed(0), Runs: seeds})
 	for _, r := range results {
 		if simulated += r.Elapsed; len(r.Failures) > 0 || r.Error != "" {
 			return 0, fmt.Errorf("%s did not pass: %.300v %s", test, r.Failures, r.Error)
@@ -187,7 +188,7 @@ func (b bench) branches() error {
 		return err
 	}
 	defer binary.Close()
-	request := wire.Request{Test: "TestSteadyLoad", Settings: wire.DefaultSettings(), Recipe: wire.Recipe{{}}}
+	request := wire.Request{Test: "TestSteadyLoad", Settings: model.DefaultSettings(), Scenario: model.FromSeed(0)}
 	first := runner.New(binary, nil, 1)
 	trunk, err := first.Run(b.ctx, request)
 	if first.Close(); err != nil {
@@ -196,7 +197,7 @@ func (b bench) branches() error {
 	requests := make([]wire.Request, 16)
 	for i := range requests {
 		requests[i] = request
-		requests[i].Recipe = request.Recipe.Branch(trunk.Draws*uint64(i+1)/uint64(len(requests)+1), uint64(i))
+		requests[i].Noise = request.Noise.Branch(trunk.Draws*uint64(i+1)/uint64(len(requests)+1), uint64(i))
 	}
 	atOnce := func(n int) func() error {
 		return func() error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -88,7 +89,7 @@ func (w *Worker) Tests(ctx context.Context) ([]string, error) {
 }
 
 // ProcessID returns the id of the process that will serve the next request for a recipe.
-func (w *Worker) ProcessID(ctx context.Context, recipe wire.Recipe) (int, error) {
+func (w *Worker) ProcessID(ctx context.Context, recipe model.Recipe) (int, error) {
 	p, err := w.processFor(ctx, recipe[0].Seed)
 	if err != nil {
 		return 0, err
@@ -125,7 +126,7 @@ func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, 
 }
 
 func outOfSteps(r wire.Result) bool {
-	return len(r.Failures) > 0 && r.Failures[0].Kind == wire.Livelock
+	return len(r.Failures) > 0 && r.Failures[0].Kind == model.Livelock
 }
 
 // unhurried repeats a run whose own timeouts may have fired only because time was sped
@@ -215,8 +216,8 @@ func (w *Worker) boot(ctx context.Context, block uint64) (*process, error) {
 
 // serve returns the results of as many of the request's runs as one round trip gives.
 func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result, error) {
-	seed := request.Recipe[0].Seed
-	if _, last := wire.BlockOf(seed); len(request.Recipe) == 1 {
+	seed := request.Noise[0].Seed
+	if _, last := wire.BlockOf(seed); len(request.Noise) == 1 {
 		request.Runs = min(request.Runs, int(last-seed)+1)
 	}
 	p, err := w.processFor(ctx, seed)

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // accessSites returns the site of a race's write, or of the one that comes first in the source. Racy memory is
 // accessed in many places, and each pair of them is not a bug of its own.
-func (c Code) accessSites(stacks []wire.Stack) []string {
+func (c Code) accessSites(stacks []model.Stack) []string {
 	var writes []place
 	for _, stack := range stacks {
 		if places := c.placesOf(stack.Frames); len(places) > 0 && strings.HasSuffix(stack.State, "write") {
@@ -34,7 +34,7 @@ func (w waiter) function() string { return enclosing(w.places[0].Function) }
 
 // blockedSites returns the sites that stand for a deadlock or a leak. As in stuck, most goroutines are
 // left out, since bystanders block in other places on other seeds.
-func (c Code) blockedSites(stacks []wire.Stack) (sites []string) {
+func (c Code) blockedSites(stacks []model.Stack) (sites []string) {
 	waiters := c.suspects(stacks)
 	if len(waiters) == 0 {
 		return nil
@@ -61,8 +61,8 @@ func (c Code) blockedSites(stacks []wire.Stack) (sites []string) {
 
 // timedOutSites is for a run that something kept going, such as a ticker. Its goroutines that have long been blocked
 // count as a deadlock's do. A test that is not among them is in a loop, for which one of its own statements stands.
-func (c Code) timedOutSites(stacks []wire.Stack) []string {
-	sites := c.blockedSites(slices.DeleteFunc(slices.Clone(stacks), func(s wire.Stack) bool { return !s.Stuck }))
+func (c Code) timedOutSites(stacks []model.Stack) []string {
+	sites := c.blockedSites(slices.DeleteFunc(slices.Clone(stacks), func(s model.Stack) bool { return !s.Stuck }))
 	for _, stack := range stacks {
 		places := slices.DeleteFunc(c.placesOf(stack.Frames), func(p place) bool { return !inTestFile(p.Frame) || p.InHelper })
 		if isTest(stack) && len(places) > 0 {
@@ -73,12 +73,12 @@ func (c Code) timedOutSites(stacks []wire.Stack) []string {
 	return slices.Compact(sites)
 }
 
-func isTest(stack wire.Stack) bool {
-	return slices.ContainsFunc(stack.Frames, func(f wire.Frame) bool { return f.Function == "testing.tRunner" })
+func isTest(stack model.Stack) bool {
+	return slices.ContainsFunc(stack.Frames, func(f model.Frame) bool { return f.Function == "testing.tRunner" })
 }
 
 // suspects returns the goroutines whose waits are the most suspicious.
-func (c Code) suspects(stacks []wire.Stack) (waiters []waiter) {
+func (c Code) suspects(stacks []model.Stack) (waiters []waiter) {
 	most := 0
 	for _, stack := range stacks {
 		w := waiter{places: c.placesOf(stack.Frames), suspicion: suspicion(stack.State)}

@@ -7,34 +7,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // Find returns the run's failure that has the id.
-func (c Code) Find(test, id string, result wire.Result) (wire.Failure, bool) {
+func (c Code) Find(test, id string, result wire.Result) (model.Failure, bool) {
 	for _, f := range slices.Concat(result.Failures, result.Later) {
 		if c.Has(test, id, f) {
 			return f, true
 		}
 	}
-	return wire.Failure{}, false
+	return model.Failure{}, false
 }
 
 // Guilty returns the function that a failure is put down to, or "" if none of the user's is on its stacks.
-func (c Code) Guilty(f wire.Failure) string {
+func (c Code) Guilty(f model.Failure) string {
 	if len(f.Stacks) == 0 {
 		return ""
 	}
-	if f.Kind == wire.Deadlock || f.Kind == wire.Leak || f.Kind == wire.Race {
+	if f.Kind == model.Deadlock || f.Kind == model.Leak || f.Kind == model.Race {
 		return c.stuck(f.Stacks)
 	}
 	frames := c.usersOf(f.Stacks[0])
 	if len(frames) == 0 {
 		return ""
 	}
-	if f.Kind == wire.Panic && Costly(f) {
+	if f.Kind == model.Panic && Costly(f) {
 		// An overflowed stack is cut short at any point of its recursion, whose functions fill its outer half.
-		first := slices.MinFunc(frames[len(frames)/2:], func(a, b wire.Frame) int { return cmp.Compare(a.Function, b.Function) })
+		first := slices.MinFunc(frames[len(frames)/2:], func(a, b model.Frame) int { return cmp.Compare(a.Function, b.Function) })
 		return enclosing(first.Function)
 	}
 	if Costly(f) {
@@ -43,7 +44,7 @@ func (c Code) Guilty(f wire.Failure) string {
 	}
 	guilty := frames[0]
 	// An assertion library reports every failed check from one function of its own.
-	if i := slices.IndexFunc(frames, inTestFile); i >= 0 && f.Kind == wire.TestFailed {
+	if i := slices.IndexFunc(frames, inTestFile); i >= 0 && f.Kind == model.TestFailed {
 		guilty = frames[i]
 	}
 	if f.Name == "" {
@@ -55,7 +56,7 @@ func (c Code) Guilty(f wire.Failure) string {
 
 // stuck picks one function to stand for a set of blocked goroutines, whatever their order. The whole set
 // would not do: bystanders block in other places on other seeds.
-func (c Code) stuck(stacks []wire.Stack) string {
+func (c Code) stuck(stacks []model.Stack) string {
 	guilty, best := "", 0
 	for _, stack := range stacks {
 		frames := c.usersOf(stack)
@@ -85,8 +86,8 @@ func suspicion(state string) int {
 	return 2
 }
 
-func (c Code) usersOf(stack wire.Stack) []wire.Frame {
-	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f wire.Frame) bool { return !c.isUsers(f) })
+func (c Code) usersOf(stack model.Stack) []model.Frame {
+	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !c.isUsers(f) })
 }
 
 // closureSuffix is what the compiler adds to a function's name to name a closure in it.
@@ -99,16 +100,16 @@ func enclosing(function string) string {
 }
 
 // Costly tells whether the failure is a generous bound being reached, which takes a run a long time.
-func Costly(f wire.Failure) bool {
+func Costly(f model.Failure) bool {
 	switch f.Kind {
-	case wire.Hang, wire.Livelock, wire.Timeout, wire.Memory:
+	case model.Hang, model.Livelock, model.Timeout, model.Memory:
 		return true
 	}
-	return f.Kind == wire.Panic && strings.Contains(f.Message, "stack overflow")
+	return f.Kind == model.Panic && strings.Contains(f.Message, "stack overflow")
 }
 
 // Expected tells whether the failure's message has one of the texts given to explorer.Expect.
-func Expected(f wire.Failure, texts []string) bool {
-	return f.Kind != wire.Nondeterminism &&
+func Expected(f model.Failure, texts []string) bool {
+	return f.Kind != model.Nondeterminism &&
 		slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(f.Message, text) })
 }

@@ -5,23 +5,24 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 var code = Code{Package: "kv", Modules: []string{"kv"}}
 
 // stack takes frames as "function file".
-func stack(state string, frames ...string) wire.Stack {
-	s := wire.Stack{State: state}
+func stack(state string, frames ...string) model.Stack {
+	s := model.Stack{State: state}
 	for i, frame := range frames {
 		function, file, _ := strings.Cut(frame, " ")
-		s.Frames = append(s.Frames, wire.Frame{Function: function, File: file, Line: i})
+		s.Frames = append(s.Frames, model.Frame{Function: function, File: file, Line: i})
 	}
 	return s
 }
 
-func failure(kind wire.Kind, name string, stacks ...wire.Stack) wire.Failure {
-	return wire.Failure{Kind: kind, Name: name, Stacks: stacks}
+func failure(kind model.Kind, name string, stacks ...model.Stack) model.Failure {
+	return model.Failure{Kind: kind, Name: name, Stacks: stacks}
 }
 
 const (
@@ -39,36 +40,36 @@ const (
 
 func TestGuiltyFunction(t *testing.T) {
 	for name, c := range map[string]struct {
-		failure wire.Failure
+		failure model.Failure
 		want    string
 	}{
-		"innermost of the user's":        {failure(wire.Assertion, "a", stack("", engine, always, put, testKV, runner)), "kv/store.(*Store).Put"},
-		"a dependency is the user's":     {failure(wire.Panic, "", stack("", library, testKV)), "example.com/assert.Fail"},
-		"but not an assertion library":   {failure(wire.TestFailed, "%s", stack("", library, testKV)), "kv.TestKV"},
-		"a name needs no closure number": {failure(wire.Assertion, "a", stack("", always, closure)), "kv.TestKV"},
-		"no name keeps it":               {failure(wire.Panic, "", stack("", closure)), "kv.TestKV.func2.1"},
-		"a hang by its outermost":        {failure(wire.Hang, "", stack("", get, put, closure, runner)), "kv.TestKV"},
-		"a lock before a wait":           {failure(wire.Deadlock, "", stack("sync.WaitGroup.Wait", testKV), stack("sync.Mutex.Lock", lock, put)), "kv/store.(*Store).Put"},
-		"nobody's":                       {failure(wire.Panic, "", stack("", park, runner, "main.main _testmain.go")), ""},
+		"innermost of the user's":        {failure(model.Assertion, "a", stack("", engine, always, put, testKV, runner)), "kv/store.(*Store).Put"},
+		"a dependency is the user's":     {failure(model.Panic, "", stack("", library, testKV)), "example.com/assert.Fail"},
+		"but not an assertion library":   {failure(model.TestFailed, "%s", stack("", library, testKV)), "kv.TestKV"},
+		"a name needs no closure number": {failure(model.Assertion, "a", stack("", always, closure)), "kv.TestKV"},
+		"no name keeps it":               {failure(model.Panic, "", stack("", closure)), "kv.TestKV.func2.1"},
+		"a hang by its outermost":        {failure(model.Hang, "", stack("", get, put, closure, runner)), "kv.TestKV"},
+		"a lock before a wait":           {failure(model.Deadlock, "", stack("sync.WaitGroup.Wait", testKV), stack("sync.Mutex.Lock", lock, put)), "kv/store.(*Store).Put"},
+		"nobody's":                       {failure(model.Panic, "", stack("", park, runner, "main.main _testmain.go")), ""},
 	} {
 		if got := code.Guilty(c.failure); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 	for _, frames := range [][]string{{put, get, put, get}, {get, put, get, put}} {
-		overflow := wire.Failure{Kind: wire.Panic, Message: "stack overflow", Stacks: []wire.Stack{stack("", frames...)}}
+		overflow := model.Failure{Kind: model.Panic, Message: "stack overflow", Stacks: []model.Stack{stack("", frames...)}}
 		if got := code.Guilty(overflow); got != "kv/store.(*Store).Get" {
 			t.Errorf("mutual recursion: got %q", got)
 		}
 	}
-	if got := (Code{Package: "sync"}).Guilty(failure(wire.Panic, "", stack("", park, lock, runner))); got != "sync.(*Mutex).Lock" {
+	if got := (Code{Package: "sync"}).Guilty(failure(model.Panic, "", stack("", park, lock, runner))); got != "sync.(*Mutex).Lock" {
 		t.Errorf("a standard package under test: got %q", got)
 	}
 }
 
 func TestIDIgnoresLinesMessagesAndOrder(t *testing.T) {
-	a := failure(wire.Deadlock, "", stack("sync.Mutex.Lock", lock, put), stack("sync.Mutex.Lock", lock, get))
-	b := failure(wire.Deadlock, "", stack("chan receive", testKV), stack("sync.Mutex.Lock", park, lock, get), stack("sync.Mutex.Lock", park, lock, put))
+	a := failure(model.Deadlock, "", stack("sync.Mutex.Lock", lock, put), stack("sync.Mutex.Lock", lock, get))
+	b := failure(model.Deadlock, "", stack("chan receive", testKV), stack("sync.Mutex.Lock", park, lock, get), stack("sync.Mutex.Lock", park, lock, put))
 	b.Message = "3 goroutines"
 	id := code.ID("TestKV", a)
 	if other := code.ID("TestKV", b); len(id) != 6 || id != other {
@@ -78,9 +79,9 @@ func TestIDIgnoresLinesMessagesAndOrder(t *testing.T) {
 		id,
 		code.ID("TestOther", a),
 		Code{Package: "kv/store"}.ID("TestKV", a),
-		code.ID("TestKV", failure(wire.Leak, "", a.Stacks...)),
-		code.ID("TestKV", failure(wire.Deadlock, "name", a.Stacks...)),
-		code.ID("TestKV", failure(wire.Deadlock, "", a.Stacks[0])),
+		code.ID("TestKV", failure(model.Leak, "", a.Stacks...)),
+		code.ID("TestKV", failure(model.Deadlock, "name", a.Stacks...)),
+		code.ID("TestKV", failure(model.Deadlock, "", a.Stacks[0])),
 	}
 	if slices.Sort(ids); len(slices.Compact(slices.Clone(ids))) != len(ids) {
 		t.Errorf("different failures share an id: %v", ids)
@@ -88,7 +89,7 @@ func TestIDIgnoresLinesMessagesAndOrder(t *testing.T) {
 }
 
 func TestFocusKeepsWhatAReaderNeeds(t *testing.T) {
-	f := code.Focus(failure(wire.Deadlock, "", stack("chan receive", park, runner), stack("sync.Mutex.Lock", engine, park, lock, put, always, testKV, runner)))
+	f := code.Focus(failure(model.Deadlock, "", stack("chan receive", park, runner), stack("sync.Mutex.Lock", engine, park, lock, put, always, testKV, runner)))
 	var got []string
 	for _, s := range f.Stacks {
 		for _, frame := range s.Frames {
@@ -101,20 +102,20 @@ func TestFocusKeepsWhatAReaderNeeds(t *testing.T) {
 }
 
 func TestRepeats(t *testing.T) {
-	run := func(fingerprint uint64, failures ...wire.Failure) wire.Result {
+	run := func(fingerprint uint64, failures ...model.Failure) wire.Result {
 		return wire.Result{Summary: wire.Summary{Fingerprint: fingerprint}, Failures: failures}
 	}
-	panics, hangs := failure(wire.Panic, "", stack("", put)), failure(wire.Hang, "", stack("", put))
+	panics, hangs := failure(model.Panic, "", stack("", put)), failure(model.Hang, "", stack("", put))
 	for name, c := range map[string]struct {
 		a, b wire.Result
 		want bool
 	}{
 		"the same":            {run(1, panics), run(1, panics), true},
 		"another fingerprint": {run(1, panics), run(2, panics), false},
-		"another failure":     {run(1, panics), run(1, failure(wire.Panic, "", stack("", get))), false},
+		"another failure":     {run(1, panics), run(1, failure(model.Panic, "", stack("", get))), false},
 		"another length":      {run(1), wire.Result{Summary: wire.Summary{Fingerprint: 1, Elapsed: 1}}, false},
 		"no failure":          {run(1, panics), run(1), false},
-		"a hang elsewhere":    {run(1, hangs), run(2, failure(wire.Hang, "", stack("", get))), true},
+		"a hang elsewhere":    {run(1, hangs), run(2, failure(model.Hang, "", stack("", get))), true},
 		"no hang":             {run(1, hangs), run(1), false},
 	} {
 		if got := code.Repeats(c.a, c.b); got != c.want {
@@ -125,10 +126,10 @@ func TestRepeats(t *testing.T) {
 
 func TestNondeterminismNamesTheFirstEventThatDiffers(t *testing.T) {
 	trace := func(address, value string) wire.Result {
-		return wire.Result{Events: []wire.Event{
+		return wire.Result{Events: []model.Event{
 			{Seq: 1, Kind: "same"},
-			{Seq: 1, Kind: wire.OutputEvent, Details: []wire.Detail{{Key: "text", Value: address}}},
-			{Seq: 2, Kind: "parts", Details: []wire.Detail{{Key: "v", Value: value}}},
+			{Seq: 1, Kind: model.OutputEvent, Details: []model.Detail{{Key: "text", Value: address}}},
+			{Seq: 2, Kind: "parts", Details: []model.Detail{{Key: "v", Value: value}}},
 			{Seq: 3, Kind: "later" + value},
 		}}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause/site"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 const (
@@ -29,7 +29,7 @@ type Code struct {
 // moduleVersion is what -trimpath puts after the path of a module that is a dependency.
 var moduleVersion = regexp.MustCompile(`@[^/]*`)
 
-func dirOf(f wire.Frame) string {
+func dirOf(f model.Frame) string {
 	dir := path.Dir(f.File)
 	if strings.Contains(dir, "@") {
 		dir = moduleVersion.ReplaceAllString(dir, "")
@@ -39,12 +39,12 @@ func dirOf(f wire.Frame) string {
 
 func within(dir, root string) bool { return dir == root || strings.HasPrefix(dir, root+"/") }
 
-func inTestFile(f wire.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
+func inTestFile(f model.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
 
-func inDependency(f wire.Frame) bool { return moduleVersion.MatchString(f.File) }
+func inDependency(f model.Frame) bool { return moduleVersion.MatchString(f.File) }
 
 // isSeedsweep tells whether the frame is the engine's, or sim's or explorer's, or of the SDK that stands in for sim.
-func isSeedsweep(f wire.Frame) bool {
+func isSeedsweep(f model.Frame) bool {
 	dir := dirOf(f)
 	return strings.HasPrefix(f.Function, "seedsweep/") || within(dir, antithesisModule) ||
 		!inTestFile(f) && (within(dir, ownModule+"/sim") || within(dir, ownModule+"/explorer") || within(dir, ownModule+"/internal"))
@@ -52,7 +52,7 @@ func isSeedsweep(f wire.Frame) bool {
 
 // isUsers tells whether the frame is in the package under test or in a module other than seedsweep's.
 // It goes by the file: an inlined closure bears the name of its caller's package.
-func (c Code) isUsers(f wire.Frame) bool {
+func (c Code) isUsers(f model.Frame) bool {
 	dir := dirOf(f)
 	switch {
 	case isSeedsweep(f) || dir == ".": // "." has the generated main and compiler wrappers
@@ -67,7 +67,7 @@ func (c Code) isUsers(f wire.Frame) bool {
 // Trim returns the frames that matter to a reader: from the call that the user's code made
 // to the outermost of the user's frames, without the runtime's and seedsweep's. A stack with none
 // of the user's frames keeps the standard library's.
-func (c Code) Trim(frames []wire.Frame) []wire.Frame {
+func (c Code) Trim(frames []model.Frame) []model.Frame {
 	if inner := slices.IndexFunc(frames, c.isUsers); inner >= 0 {
 		outer := len(frames) - 1
 		for !c.isUsers(frames[outer]) {
@@ -78,7 +78,7 @@ func (c Code) Trim(frames []wire.Frame) []wire.Frame {
 		}
 		frames = frames[inner : outer+1]
 	}
-	return slices.DeleteFunc(slices.Clone(frames), func(f wire.Frame) bool {
+	return slices.DeleteFunc(slices.Clone(frames), func(f model.Frame) bool {
 		dir := dirOf(f)
 		return !c.isUsers(f) && (isSeedsweep(f) || dir == "runtime" || dir == "." || within(dir, "internal"))
 	})
@@ -86,8 +86,8 @@ func (c Code) Trim(frames []wire.Frame) []wire.Frame {
 
 // Focus returns the failure with its stacks trimmed. Goroutines that have none of the user's frames
 // are left out, unless no other would remain.
-func (c Code) Focus(f wire.Failure) wire.Failure {
-	stacks := slices.DeleteFunc(slices.Clone(f.Stacks), func(s wire.Stack) bool {
+func (c Code) Focus(f model.Failure) model.Failure {
+	stacks := slices.DeleteFunc(slices.Clone(f.Stacks), func(s model.Stack) bool {
 		return !slices.ContainsFunc(s.Frames, c.isUsers)
 	})
 	if len(stacks) == 0 {

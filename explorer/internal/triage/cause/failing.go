@@ -4,17 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // failingSites returns the sites of a goroutine that failed its test, panicked or exited.
-func (c Code) failingSites(f wire.Failure) (sites []string) {
+func (c Code) failingSites(f model.Failure) (sites []string) {
 	places := c.placesOf(f.Stacks[0].Frames)
 	if len(places) == 0 {
 		return nil
 	}
 	library := 0
-	if f.Kind == wire.TestFailed {
+	if f.Kind == model.TestFailed {
 		library = max(0, slices.IndexFunc(places, func(p place) bool { return inTestFile(p.Frame) }))
 	}
 	chain := throughHelpers(places, library)
@@ -65,7 +65,7 @@ func throughHelpers(places []place, library int) (chain []place) {
 
 // failsOnRequest tells whether failing is what the function is for. If another fails, as Unlock
 // may, the bug is at its call.
-func failsOnRequest(f wire.Frame) bool {
+func failsOnRequest(f model.Frame) bool {
 	return isPanic(f) || f.Function == "os.Exit" || f.Function == "syscall.Exit" || dirOf(f) == "log" || dirOf(f) == "testing"
 }
 
@@ -87,7 +87,7 @@ var runtimeErrors = []struct {
 }
 
 // runtimeError returns the class of the error that the frames raise, or "".
-func runtimeError(frames []wire.Frame) string {
+func runtimeError(frames []model.Frame) string {
 	first := slices.IndexFunc(frames, isPanic)
 	if first < 0 {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause/site"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -34,33 +35,33 @@ func withSource(text string) Code {
 }
 
 // at returns the frame of the line of source that has the comment.
-func at(function, comment string) wire.Frame {
+func at(function, comment string) model.Frame {
 	before, _, _ := strings.Cut(source, "// "+comment)
-	return wire.Frame{Function: function, File: "kv/kv_test.go", Line: strings.Count(before, "\n") + 1}
+	return model.Frame{Function: function, File: "kv/kv_test.go", Line: strings.Count(before, "\n") + 1}
 }
 
-func failureAt(kind wire.Kind, name string, frames ...wire.Frame) wire.Failure {
-	return failure(kind, name, wire.Stack{Frames: frames})
+func failureAt(kind model.Kind, name string, frames ...model.Frame) model.Failure {
+	return failure(kind, name, model.Stack{Frames: frames})
 }
 
 func TestIDIsCoarseWhereASiteAddsNothing(t *testing.T) {
 	c := withSource(source)
 	unnamed := at("kv.TestKV", "unnamed")
 	for name, test := range map[string]struct {
-		failure wire.Failure
+		failure model.Failure
 		coarse  bool
 	}{
-		"an assertion":           {failureAt(wire.Assertion, "a", unnamed), true},
-		"an invariant":           {failureAt(wire.Invariant, "a", unnamed), true},
-		"a task":                 {failureAt(wire.Panic, "a", unnamed), true},
-		"a bound":                {failureAt(wire.Timeout, "", unnamed), true},
-		"a format of its own":    {failureAt(wire.TestFailed, "once %d", at("kv.TestKV", "unique")), true},
-		"a literal":              {failureAt(wire.TestFailed, "also once", at("kv.TestKV", "literal")), true},
-		"a repeated format":      {failureAt(wire.TestFailed, "twice", at("kv.TestKV", "repeated")), false},
-		"a literal after a name": {failureAt(wire.TestFailed, "a name", at("kv.TestKV", "late")), false},
-		"no format":              {failureAt(wire.TestFailed, "", unnamed), false},
-		"a helper's format":      {failureAt(wire.TestFailed, "helped", at("kv.helper", "helper"), at("kv.TestKV", "caller")), false},
-		"a panic":                {failureAt(wire.Panic, "", unnamed), false},
+		"an assertion":           {failureAt(model.Assertion, "a", unnamed), true},
+		"an invariant":           {failureAt(model.Invariant, "a", unnamed), true},
+		"a task":                 {failureAt(model.Panic, "a", unnamed), true},
+		"a bound":                {failureAt(model.Timeout, "", unnamed), true},
+		"a format of its own":    {failureAt(model.TestFailed, "once %d", at("kv.TestKV", "unique")), true},
+		"a literal":              {failureAt(model.TestFailed, "also once", at("kv.TestKV", "literal")), true},
+		"a repeated format":      {failureAt(model.TestFailed, "twice", at("kv.TestKV", "repeated")), false},
+		"a literal after a name": {failureAt(model.TestFailed, "a name", at("kv.TestKV", "late")), false},
+		"no format":              {failureAt(model.TestFailed, "", unnamed), false},
+		"a helper's format":      {failureAt(model.TestFailed, "helped", at("kv.helper", "helper"), at("kv.TestKV", "caller")), false},
+		"a panic":                {failureAt(model.Panic, "", unnamed), false},
 	} {
 		coarse := c.ID("TestKV", test.failure) == c.CoarseID("TestKV", test.failure)
 		if coarse != test.coarse {
@@ -70,7 +71,7 @@ func TestIDIsCoarseWhereASiteAddsNothing(t *testing.T) {
 }
 
 func TestCoarseIDIsWhatWasStored(t *testing.T) {
-	got := withSource(source).CoarseID("TestKV", failureAt(wire.Panic, "", at("kv.TestKV.func2", "unnamed")))
+	got := withSource(source).CoarseID("TestKV", failureAt(model.Panic, "", at("kv.TestKV.func2", "unnamed")))
 	if got != "ea4bcf" {
 		t.Errorf("got %s", got)
 	}
@@ -82,7 +83,7 @@ func TestRepeatsReadsNoSource(t *testing.T) {
 		t.Errorf("read %s", file)
 		return nil
 	})
-	run := wire.Result{Failures: []wire.Failure{failureAt(wire.Panic, "", at("kv.TestKV", "unnamed"))}}
+	run := wire.Result{Failures: []model.Failure{failureAt(model.Panic, "", at("kv.TestKV", "unnamed"))}}
 	if !c.Repeats(run, run) {
 		t.Error("a run differs from itself")
 	}

@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause/site"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // A place is one of the user's frames, with its site.
 type place struct {
-	wire.Frame
+	model.Frame
 	site.Site
 	// inner holds the frames between it and the next place inward, the innermost first.
-	inner []wire.Frame
+	inner []model.Frame
 	// callee is the frame that it called, if any.
-	callee wire.Frame
+	callee model.Frame
 }
 
 // key names the place whatever its file, line and module's version. It is empty if there is no source for it.
@@ -30,9 +30,9 @@ func (p place) key() string {
 func (p place) call() site.Call { return p.Call(sourceName(p.callee)) }
 
 // placesOf returns the user's frames, the innermost first.
-func (c Code) placesOf(frames []wire.Frame) (places []place) {
-	var inner []wire.Frame
-	var callee wire.Frame
+func (c Code) placesOf(frames []model.Frame) (places []place) {
+	var inner []model.Frame
+	var callee model.Frame
 	for _, f := range frames {
 		switch {
 		case dirOf(f) == ".": // a wrapper, which only some builds show
@@ -58,12 +58,12 @@ func keysOf(places []place) (keys []string) {
 }
 
 // isPanic tells whether the frame is the runtime's function behind the built-in panic.
-func isPanic(f wire.Frame) bool { return f.Function == "runtime.gopanic" || f.Function == "panic" }
+func isPanic(f model.Frame) bool { return f.Function == "runtime.gopanic" || f.Function == "panic" }
 
 var typeArguments = regexp.MustCompile(`\[.*\]`)
 
 // sourceName returns the name by which source code calls the frame's function.
-func sourceName(f wire.Frame) string {
+func sourceName(f model.Frame) string {
 	if isPanic(f) {
 		return "panic"
 	}

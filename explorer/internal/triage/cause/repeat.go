@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // CutOff returns the kind of failure, hang or memory, if the run was ended by a measure of the real
 // machine. Where such a run ends is not the recipe's to fix.
-func CutOff(result wire.Result) (wire.Kind, bool) {
+func CutOff(result wire.Result) (model.Kind, bool) {
 	for _, f := range result.Failures {
-		if f.Kind == wire.Hang || f.Kind == wire.Memory {
+		if f.Kind == model.Hang || f.Kind == model.Memory {
 			return f.Kind, true
 		}
 	}
@@ -27,19 +28,19 @@ func (c Code) Repeats(a, b wire.Result) bool {
 		return kindA == kindB
 	}
 	return a.Fingerprint == b.Fingerprint && a.Elapsed == b.Elapsed && a.Draws == b.Draws && a.Skipped == b.Skipped &&
-		slices.EqualFunc(a.Failures, b.Failures, func(f, g wire.Failure) bool { return c.CoarseID("", f) == c.CoarseID("", g) })
+		slices.EqualFunc(a.Failures, b.Failures, func(f, g model.Failure) bool { return c.CoarseID("", f) == c.CoarseID("", g) })
 }
 
 // Nondeterminism returns the failure of a recipe that gave the runs a and b. If they were traced,
 // it names the first event that differs.
-func Nondeterminism(a, b wire.Result) wire.Failure {
+func Nondeterminism(a, b wire.Result) model.Failure {
 	lines := []string{"two runs of one recipe differ", "one run:   " + outcome(a), "the other: " + outcome(b)}
 	if x, y, ok := firstDifference(a.Events, b.Events); ok {
 		lines = append(lines, "the first event that differs:", "  one run:   "+x, "  the other: "+y)
 	} else if len(a.Events)+len(b.Events) > 0 {
 		lines = append(lines, "their events are the same; they part after the last one")
 	}
-	return wire.Failure{Kind: wire.Nondeterminism, Message: strings.Join(lines, "\n")}
+	return model.Failure{Kind: model.Nondeterminism, Message: strings.Join(lines, "\n")}
 }
 
 func outcome(r wire.Result) string {
@@ -55,11 +56,11 @@ func outcome(r wire.Result) string {
 
 // firstDifference describes the first events at which two traces part. Output may hold addresses,
 // which differ harmlessly, so its text counts only when nothing else differs.
-func firstDifference(a, b []wire.Event) (x, y string, ok bool) {
+func firstDifference(a, b []model.Event) (x, y string, ok bool) {
 	for _, withOutput := range []bool{false, true} {
-		same := func(e, f wire.Event) bool {
+		same := func(e, f model.Event) bool {
 			return e.Fingerprint == f.Fingerprint && e.Kind == f.Kind && e.Time == f.Time && e.Node == f.Node &&
-				(e.Kind == wire.OutputEvent && !withOutput || slices.Equal(e.Details, f.Details))
+				(e.Kind == model.OutputEvent && !withOutput || slices.Equal(e.Details, f.Details))
 		}
 		for i := range max(len(a), len(b)) {
 			if i >= len(a) || i >= len(b) || !same(a[i], b[i]) {
@@ -70,7 +71,7 @@ func firstDifference(a, b []wire.Event) (x, y string, ok bool) {
 	return "", "", false
 }
 
-func describe(events []wire.Event, i int) string {
+func describe(events []model.Event, i int) string {
 	if i >= len(events) {
 		return "no more events"
 	}

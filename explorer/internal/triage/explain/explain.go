@@ -95,7 +95,7 @@ func (c *Curve) sample(ctx context.Context, p Problem, draws uint64) error {
 	requests := make([]wire.Request, p.Runs)
 	for n := range requests {
 		requests[n] = p.Request
-		requests[n].Recipe = p.Request.Recipe.Branch(draws, sweep.FreshSeeds+uint64(n))
+		requests[n].Noise = p.Request.Noise.Branch(draws, sweep.FreshSeeds+uint64(n))
 	}
 	results, err := p.Pool.RunAll(ctx, requests)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 	"github.com/seedsweep/seedsweep/shrink"
 )
@@ -30,7 +31,7 @@ type Problem struct {
 	// Request asks for the one run that fails. It may be scripted already.
 	Request wire.Request
 	// Kind is the failure's. A kind whose every run is costly gets a very small budget.
-	Kind wire.Kind
+	Kind model.Kind
 	// Run returns one result for each request, in order. It may run them in parallel.
 	Run func(context.Context, []wire.Request) ([]wire.Result, error)
 	// Same tells whether a run has the same failure. It is never given a result with an Error.
@@ -43,21 +44,13 @@ type Problem struct {
 	Progress func(steps, runs int)
 }
 
-// A Result is the smallest script that was seen to fail. Most of its fields are those of a
-// corpus.Reproducer.
+// A Result is the smallest scenario that was seen to fail. If no script could be had, that is the recipe alone.
 type Result struct {
-	Script []wire.Step
-	Starts []wire.Start
-	Noise  wire.Recipe
-	// Seeded tells that no script could be had, so that Noise must draw the steps too.
-	Seeded bool
-	// Plain and Exceptions say what has been taken out of the noise.
-	Plain      wire.Plainness
-	Exceptions []wire.Step
+	model.Scenario
 	// Rate is how often Script failed under fresh noise, if that was measured.
 	Rate corpus.Rate
-	// StepsBefore and Steps count actions and faults.
-	StepsBefore, Steps int
+	// StepsBefore counts the actions and faults that it began with.
+	StepsBefore int
 	// Runs counts every run that was made.
 	Runs int
 }
@@ -69,8 +62,7 @@ var ErrPasses = errors.New("the run to shrink does not fail the same way again")
 // its work. With an error, such as the context's, it still returns the best reproducer so far.
 func Shrink(ctx context.Context, p Problem) (Result, error) {
 	p.Request.Runs, p.Request.Record, p.Request.Trace = 1, true, false
-	steps := corpus.CountSteps(p.Request.Script)
-	best := Result{Plain: p.Request.Plain, Exceptions: p.Request.Exceptions, Script: p.Request.Script, Starts: p.Request.Starts, Noise: p.Request.Recipe, Seeded: !p.Request.Scripted, StepsBefore: steps, Steps: steps}
+	best := Result{Scenario: p.Request.Scenario, StepsBefore: corpus.CountSteps(p.Request.Steps)}
 	results, err := p.Run(ctx, []wire.Request{p.Request})
 	if err != nil {
 		return best, err
@@ -80,15 +72,15 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	if !p.fails(recorded) {
 		return best, ErrPasses
 	}
-	script := p.Request.Script
+	script := p.Request.Steps
 	if !p.Request.Scripted {
 		script = recorded.Script
-		best.StepsBefore, best.Steps = corpus.CountSteps(script), corpus.CountSteps(script)
+		best.StepsBefore = corpus.CountSteps(script)
 		if recorded.Truncated || len(script) > maxLines {
 			return best, nil
 		}
 		if len(script) == 0 && (p.NoShrink || costly(p.Kind)) {
-			best.Seeded = false // there is nothing that a script could do differently
+			best.Scripted = true // there is nothing that a script could do differently
 			return best, nil
 		}
 	}
@@ -97,7 +89,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	// Noise zero is the request's own, plain or not. Fresh noise is whole.
 	requestOf := func(trial shrink.Trial) wire.Request {
 		request := p.Request
-		if request.Scripted, request.Script, request.Recipe = true, trial.Script, p.noise(trial.Noise); trial.Noise != 0 {
+		if request.Scripted, request.Steps, request.Noise = true, trial.Script, p.noise(trial.Noise); trial.Noise != 0 {
 			request.Plain, request.Exceptions = 0, nil
 		}
 		return request
@@ -109,11 +101,10 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		return best, nil // the recipe fails where its script does not, so the recipe is the reproducer
 	}
 	if shrunk.Runs > 0 {
-		request := requestOf(shrunk.Trial)
-		best.Script, best.Noise, best.Seeded, best.Plain, best.Exceptions = request.Script, request.Recipe, false, request.Plain, request.Exceptions
-		best.Steps, best.Rate = corpus.CountSteps(shrunk.Script), corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
+		best.Scenario = requestOf(shrunk.Trial).Scenario
+		best.Rate = corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
 	}
-	for _, part := range []wire.Plainness{wire.PlainDelays, wire.PlainSchedule} {
+	for _, part := range []model.Plainness{model.PlainDelays, model.PlainSchedule} {
 		if err == nil && best.Plain&part == 0 && !p.NoShrink && !costly(p.Kind) {
 			err = p.makePlain(ctx, &best, part)
 		}
@@ -129,7 +120,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 
 // request returns the request that runs the result.
 func (r Result) request(base wire.Request) wire.Request {
-	base.Scripted, base.Script, base.Recipe, base.Plain, base.Exceptions = true, r.Script, r.Noise, r.Plain, r.Exceptions
+	base.Scenario = r.Scenario
 	return base
 }
 
@@ -141,7 +132,7 @@ func (p Problem) budget() int {
 		return 2 // to record the script, and to see that it fails
 	case p.Budget > 0:
 		return p.Budget
-	case p.Kind == wire.Timeout:
+	case p.Kind == model.Timeout:
 		return timeoutBudget
 	case costly(p.Kind):
 		return costlyBudget
@@ -150,7 +141,7 @@ func (p Problem) budget() int {
 }
 
 // costly tells whether a run that fails this way has gone on until it met one of its bounds.
-func costly(kind wire.Kind) bool { return cause.Costly(wire.Failure{Kind: kind}) }
+func costly(kind model.Kind) bool { return cause.Costly(model.Failure{Kind: kind}) }
 
 var errTooCostly = errors.New("too many candidates ran into a bound")
 
@@ -172,7 +163,7 @@ func (p Problem) runner(requestOf func(shrink.Trial) wire.Request) func(context.
 			if outcomes[i].Fails && !result.Truncated {
 				outcomes[i].Executed = result.Script
 			}
-			if !outcomes[i].Fails && len(result.Failures) > 0 && result.Failures[0].Kind != wire.Timeout && costly(result.Failures[0].Kind) {
+			if !outcomes[i].Fails && len(result.Failures) > 0 && result.Failures[0].Kind != model.Timeout && costly(result.Failures[0].Kind) {
 				strays++
 			}
 		}
@@ -181,15 +172,15 @@ func (p Problem) runner(requestOf func(shrink.Trial) wire.Request) func(context.
 }
 
 // noise gives each failing run its own series of fresh seeds, short enough to read.
-func (p Problem) noise(n shrink.Noise) wire.Recipe {
+func (p Problem) noise(n shrink.Noise) model.Recipe {
 	if n == 0 {
-		return p.Request.Recipe
+		return p.Request.Noise
 	}
-	base := crc32.ChecksumIEEE([]byte(corpus.FormatRecipe(p.Request.Recipe))) % 1_000_000
-	return wire.Recipe{{Seed: uint64(base) + uint64(n)}}
+	base := crc32.ChecksumIEEE([]byte(corpus.FormatRecipe(p.Request.Noise))) % 1_000_000
+	return model.Recipe{{Seed: uint64(base) + uint64(n)}}
 }
 
-func (p Problem) progress(script []wire.Step, runs int) {
+func (p Problem) progress(script []model.Step, runs int) {
 	if p.Progress != nil {
 		p.Progress(corpus.CountSteps(script), 1+runs)
 	}
@@ -198,8 +189,8 @@ func (p Problem) progress(script []wire.Step, runs int) {
 // Includes tells whether r has every action and fault that other has, as often, and the same kinds of
 // damage. It is then most likely the same bug, shrunk less well.
 func (r Result) Includes(other Result) bool {
-	left := ingredients(r.Script)
-	for _, name := range ingredients(other.Script) {
+	left := ingredients(r.Steps)
+	for _, name := range ingredients(other.Steps) {
 		i := slices.Index(left, name)
 		if i < 0 {
 			return false
@@ -209,9 +200,9 @@ func (r Result) Includes(other Result) bool {
 	return true
 }
 
-func ingredients(script []wire.Step) (names []string) {
+func ingredients(script []model.Step) (names []string) {
 	for _, step := range script {
-		if step.Kind == wire.Action || step.Kind == wire.Fault {
+		if step.Kind == model.Action || step.Kind == model.Fault {
 			names = append(names, step.Name)
 		}
 		for _, damage := range step.Damage {

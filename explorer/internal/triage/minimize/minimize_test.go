@@ -8,27 +8,28 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-var recipe = wire.Recipe{{Seed: 6}, {Count: 151, Seed: 9000}}
+var recipe = model.Recipe{{Seed: 6}, {Count: 151, Seed: 9000}}
 
 // toyRun stands in for the engine. Its seeded run has 40 steps and a wait; a run fails if it has the
 // crash and a put, and its last seed is a multiple of three.
 func toyRun(request wire.Request) (result wire.Result) {
-	script := request.Script
+	script := request.Steps
 	if !request.Scripted {
 		for i := range 40 {
-			script = append(script, wire.Step{At: time.Duration(i) * time.Second, Name: []string{"get", "put"}[i%2]})
+			script = append(script, model.Step{At: time.Duration(i) * time.Second, Name: []string{"get", "put"}[i%2]})
 		}
-		script[20].Kind, script[20].Name = wire.Fault, "crash"
-		script = append(script, wire.Step{Kind: wire.Wait, At: time.Minute})
+		script[20].Kind, script[20].Name = model.Fault, "crash"
+		script = append(script, model.Step{Kind: model.Wait, At: time.Minute})
 	}
 	has := func(name string) bool {
-		return slices.ContainsFunc(script, func(s wire.Step) bool { return s.Name == name })
+		return slices.ContainsFunc(script, func(s model.Step) bool { return s.Name == name })
 	}
-	if has("put") && has("crash") && request.Recipe[len(request.Recipe)-1].Seed%3 == 0 {
-		result.Failures = []wire.Failure{{Kind: wire.Assertion}}
+	if has("put") && has("crash") && request.Noise[len(request.Noise)-1].Seed%3 == 0 {
+		result.Failures = []model.Failure{{Kind: model.Assertion}}
 	}
 	if request.Record {
 		result.Script = script
@@ -38,9 +39,9 @@ func toyRun(request wire.Request) (result wire.Result) {
 
 func problemOf(run func(wire.Request) wire.Result) Problem {
 	return Problem{
-		Request: wire.Request{Test: "TestToy", Recipe: recipe},
-		Kind:    wire.Assertion,
-		Same:    func(r wire.Result) bool { return len(r.Failures) > 0 && r.Failures[0].Kind == wire.Assertion },
+		Request: wire.Request{Test: "TestToy", Scenario: model.Scenario{Noise: recipe}},
+		Kind:    model.Assertion,
+		Same:    func(r wire.Result) bool { return len(r.Failures) > 0 && r.Failures[0].Kind == model.Assertion },
 		Run: func(_ context.Context, requests []wire.Request) (results []wire.Result, _ error) {
 			for _, request := range requests {
 				results = append(results, run(request))
@@ -62,7 +63,7 @@ func mustShrink(t *testing.T, run func(wire.Request) wire.Result, adjust func(*P
 	if err != nil || got.Runs != runs {
 		t.Fatalf("counted %d of %d runs: %v", got.Runs, runs, err)
 	}
-	if !p.fails(run(wire.Request{Recipe: got.Noise, Scripted: !got.Seeded, Script: got.Script})) {
+	if !p.fails(run(wire.Request{Scenario: model.Scenario{Noise: got.Noise}, Scripted: got.Scripted, Script: got.Steps})) {
 		t.Fatalf("the result does not fail: %+v", got)
 	}
 	return got
@@ -70,7 +71,7 @@ func mustShrink(t *testing.T, run func(wire.Request) wire.Result, adjust func(*P
 
 func TestShrinksAndMeasuresTheRate(t *testing.T) {
 	got := mustShrink(t, toyRun, nil)
-	if got.StepsBefore != 40 || got.Steps != 2 || len(got.Script) != 2 || got.Rate.Runs != 40 || got.Rate.Failed < 13 || got.Rate.Failed > 14 {
+	if got.StepsBefore != 40 || got.Steps != 2 || len(got.Steps) != 2 || got.Rate.Runs != 40 || got.Rate.Failed < 13 || got.Rate.Failed > 14 {
 		t.Errorf("got %+v", got)
 	}
 	if again := mustShrink(t, toyRun, nil); !reflect.DeepEqual(got, again) {
@@ -80,13 +81,13 @@ func TestShrinksAndMeasuresTheRate(t *testing.T) {
 
 func TestNoShrinkKeepsTheWholeScript(t *testing.T) {
 	got := mustShrink(t, toyRun, func(p *Problem) { p.NoShrink = true })
-	if got.Steps != 40 || len(got.Script) != 41 || got.Runs != 2 || !slices.Equal(got.Noise, recipe) {
+	if got.Steps != 40 || len(got.Steps) != 41 || got.Runs != 2 || !slices.Equal(got.Noise, recipe) {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestCostlyFailuresGetFewRuns(t *testing.T) {
-	if got := mustShrink(t, toyRun, func(p *Problem) { p.Kind = wire.Hang }); got.Runs != costlyBudget {
+	if got := mustShrink(t, toyRun, func(p *Problem) { p.Kind = model.Hang }); got.Runs != costlyBudget {
 		t.Errorf("a hang got %d runs", got.Runs)
 	}
 	hangs := 0
@@ -94,7 +95,7 @@ func TestCostlyFailuresGetFewRuns(t *testing.T) {
 		result := toyRun(request)
 		if len(result.Failures) == 0 {
 			hangs++
-			result.Failures = []wire.Failure{{Kind: wire.Hang}}
+			result.Failures = []model.Failure{{Kind: model.Hang}}
 		}
 		return result
 	}, nil)
@@ -105,19 +106,19 @@ func TestCostlyFailuresGetFewRuns(t *testing.T) {
 
 func TestAnErrorIsNoFailure(t *testing.T) {
 	got := mustShrink(t, func(request wire.Request) wire.Result {
-		if request.Scripted && len(request.Script) < 5 {
-			return wire.Result{Error: "no such action", Failures: []wire.Failure{{Kind: wire.Assertion}}}
+		if request.Scripted && len(request.Steps) < 5 {
+			return wire.Result{Error: "no such action", Failures: []model.Failure{{Kind: model.Assertion}}}
 		}
 		return toyRun(request)
 	}, nil)
-	if len(got.Script) != 5 {
+	if len(got.Steps) != 5 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestOrdinaryTestKeepsItsRecipe(t *testing.T) {
-	got := mustShrink(t, func(wire.Request) wire.Result { return wire.Result{Failures: []wire.Failure{{Kind: wire.Assertion}}} }, nil)
-	if len(got.Script) != 0 || got.Seeded || !slices.Equal(got.Noise, recipe) || got.Rate.Failed != 40 {
+	got := mustShrink(t, func(wire.Request) wire.Result { return wire.Result{Failures: []model.Failure{{Kind: model.Assertion}}} }, nil)
+	if len(got.Steps) != 0 || !got.Scripted || !slices.Equal(got.Noise, recipe) || got.Rate.Failed != 40 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -136,7 +137,7 @@ func TestUnusableScriptFallsBackOnTheRecipe(t *testing.T) {
 			spoil(request, &result)
 			return result
 		}, nil)
-		if !got.Seeded || len(got.Script) != 0 {
+		if got.Scripted || len(got.Steps) != 0 {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -144,13 +145,13 @@ func TestUnusableScriptFallsBackOnTheRecipe(t *testing.T) {
 
 func TestWaitIsKeptButIsNoStep(t *testing.T) {
 	got := mustShrink(t, func(request wire.Request) wire.Result {
-		result := wire.Result{Script: []wire.Step{{At: time.Second, Name: "put"}, {Kind: wire.Wait, At: 2 * time.Second}}}
-		if s := request.Script; !request.Scripted || len(s) == 2 && s[1].Kind == wire.Wait && s[1].At-s[0].At >= time.Second {
-			result.Failures = []wire.Failure{{Kind: wire.Assertion}}
+		result := wire.Result{Script: []model.Step{{At: time.Second, Name: "put"}, {Kind: model.Wait, At: 2 * time.Second}}}
+		if s := request.Steps; !request.Scripted || len(s) == 2 && s[1].Kind == model.Wait && s[1].At-s[0].At >= time.Second {
+			result.Failures = []model.Failure{{Kind: model.Assertion}}
 		}
 		return result
 	}, nil)
-	if got.Seeded || got.Steps != 1 || len(got.Script) != 2 || got.Script[1].At != time.Second {
+	if !got.Scripted || got.Steps != 1 || len(got.Steps) != 2 || got.Steps[1].At != time.Second {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 	"github.com/seedsweep/seedsweep/shrink"
 )
@@ -24,9 +26,9 @@ const (
 
 // makePlain takes away one part of the best script's noise, but for the few exceptions that matter.
 // If they are not few, it leaves the noise as it is.
-func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainness) error {
+func (p Problem) makePlain(ctx context.Context, best *Result, part model.Plainness) error {
 	budget := plainBudget
-	if best.Steps == 0 {
+	if corpus.CountSteps(best.Steps) == 0 {
 		budget *= bareFactor
 	}
 	budget = min(budget, p.budget()-best.Runs)
@@ -34,9 +36,9 @@ func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainnes
 		return nil
 	}
 	base := best.request(p.Request)
-	with := func(noise wire.Recipe, exceptions []wire.Step) wire.Request {
+	with := func(noise model.Recipe, exceptions []model.Step) wire.Request {
 		request := base
-		request.Recipe, request.Plain, request.Exceptions = noise, base.Plain|part, slices.Concat(base.Exceptions, exceptions)
+		request.Noise, request.Plain, request.Exceptions = noise, base.Plain|part, slices.Concat(base.Exceptions, exceptions)
 		return request
 	}
 	run := func(requests ...wire.Request) ([]wire.Result, error) {
@@ -46,26 +48,26 @@ func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainnes
 
 	explained := base
 	explained.Explain = part
-	results, err := run(explained, with(base.Recipe, nil))
+	results, err := run(explained, with(base.Noise, nil))
 	switch {
-	case err != nil || part == wire.PlainDelays && len(results[0].Exceptions) == 0: // nothing was sent
+	case err != nil || part == model.PlainDelays && len(results[0].Exceptions) == 0: // nothing was sent
 		return err
 	case p.fails(results[1]):
 		best.Plain |= part
 		return nil
 	}
-	noise, exceptions := base.Recipe, results[0].Exceptions
+	noise, exceptions := base.Noise, results[0].Exceptions
 	samples := make([]wire.Request, budget/sampleShare)
 	for i := range samples {
 		samples[i] = explained
-		samples[i].Recipe = p.noise(plainNoise + shrink.Noise(i))
+		samples[i].Noise = p.noise(plainNoise + shrink.Noise(i))
 	}
 	if results, err = run(samples...); err != nil {
 		return err
 	}
 	for i, r := range results {
 		if p.fails(r) && len(r.Exceptions) < len(exceptions) {
-			noise, exceptions = samples[i].Recipe, r.Exceptions
+			noise, exceptions = samples[i].Noise, r.Exceptions
 		}
 	}
 	if len(exceptions) > maxToShrink {
@@ -75,7 +77,7 @@ func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainnes
 	shrunk, err := shrink.Exceptions(ctx, shrink.Problem{
 		Script: exceptions, Budget: budget - 1,
 		Run:      p.runner(func(trial shrink.Trial) wire.Request { return with(noise, trial.Script) }),
-		Progress: func(_ []wire.Step, runs int) { p.progress(best.Script, best.Runs+runs) },
+		Progress: func(_ []model.Step, runs int) { p.progress(best.Steps, best.Runs+runs) },
 	})
 	best.Runs += shrunk.Runs
 	if errors.Is(err, shrink.ErrPasses) {
@@ -96,12 +98,12 @@ func (p Problem) makePlain(ctx context.Context, best *Result, part wire.Plainnes
 // plainNoise is past the fresh noises that shrinking the script may have used.
 const plainNoise = 100_000
 
-func withNotes(steps, executed []wire.Step) []wire.Step {
+func withNotes(steps, executed []model.Step) []model.Step {
 	steps = slices.Clone(steps)
 	for i := range steps {
 		steps[i].Note = ""
 		for _, twin := range executed {
-			if twin.Name == steps[i].Name && slices.Equal(twin.Values, steps[i].Values) && (twin.Kind == wire.Switch || slices.Equal(twin.Targets, steps[i].Targets)) {
+			if twin.Name == steps[i].Name && slices.Equal(twin.Values, steps[i].Values) && (twin.Kind == model.Switch || slices.Equal(twin.Targets, steps[i].Targets)) {
 				steps[i].Note = twin.Note
 			}
 		}

@@ -5,11 +5,12 @@ import (
 	"crypto/sha256"
 	"slices"
 
+	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // A startLog holds when Chaos and Repeat began in each failing run, so that the best needs no further run to tell.
-type startLog map[[sha256.Size]byte][]wire.Start
+type startLog map[[sha256.Size]byte][]model.Start
 
 // rememberStarts makes p.Run fill a log.
 func (p *Problem) rememberStarts() startLog {
@@ -28,23 +29,23 @@ func (p *Problem) rememberStarts() startLog {
 
 // keyOf only counts the exceptions, whose notes are written after their last run.
 func keyOf(r wire.Request) [sha256.Size]byte {
-	same := wire.Request{Script: r.Script, Recipe: r.Recipe, Plain: r.Plain, Runs: len(r.Exceptions)}
+	same := wire.Request{Scenario: model.Scenario{Steps: r.Steps, Noise: r.Noise, Plain: r.Plain}, Runs: len(r.Exceptions)}
 	return sha256.Sum256(same.Append(nil))
 }
 
 // of returns the starts of a request's run that its steps count from.
-func (l startLog) of(r wire.Request) []wire.Start {
+func (l startLog) of(r wire.Request) []model.Start {
 	needed := map[string]bool{}
-	for _, step := range r.Script {
-		if step.Kind == wire.Action || step.Kind == wire.Wait {
-			needed[wire.RepeatCall(step.Lane)] = true
+	for _, step := range r.Steps {
+		if step.Kind == model.Action || step.Kind == model.Wait {
+			needed[model.RepeatCall(step.Lane)] = true
 		}
 	}
 	starts := l[keyOf(r)]
-	if slices.ContainsFunc(r.Script, func(step wire.Step) bool { return step.Kind == wire.Fault }) {
+	if slices.ContainsFunc(r.Steps, func(step model.Step) bool { return step.Kind == model.Fault }) {
 		for n := range starts {
-			needed[wire.ChaosCall(n+1)] = true
+			needed[model.ChaosCall(n+1)] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(starts), func(s wire.Start) bool { return !needed[s.Call] })
+	return slices.DeleteFunc(slices.Clone(starts), func(s model.Start) bool { return !needed[s.Call] })
 }

@@ -1,0 +1,71 @@
+package model
+
+// A Kind is a kind of failure.
+type Kind string
+
+// The kinds of failure. The engine reports all but Nondeterminism, which takes two runs to see.
+const (
+	Assertion      Kind = "assertion"
+	Invariant      Kind = "invariant"
+	TestFailed     Kind = "test"
+	Panic          Kind = "panic"
+	Deadlock       Kind = "deadlock"
+	Livelock       Kind = "livelock"
+	Timeout        Kind = "timeout"
+	Hang           Kind = "hang"
+	Exit           Kind = "exit"
+	Memory         Kind = "memory"
+	Leak           Kind = "leak"
+	Race           Kind = "race"
+	Nondeterminism Kind = "nondeterminism"
+	// Stopped is no failure: it carries the stacks that Request.StopAt asks for.
+	Stopped Kind = "stopped"
+)
+
+// A Failure is one thing that went wrong in a run.
+type Failure struct {
+	Kind Kind
+	// Name is the name that the user gave an assertion, invariant or task; else it is empty.
+	Name string
+	// Subtest is the name below the test's of the subtest that failed, if one did.
+	Subtest string
+	// Overflow is set for a Panic that is a stack overflow.
+	Overflow bool
+	// Message says what happened. It may have several lines, and values that differ between runs.
+	Message string
+	// Stacks holds the guilty goroutine first. A deadlock, livelock, timeout or leak has every goroutine
+	// involved. The top frames of a hang or of a memory failure differ from one replay to the next.
+	Stacks []Stack
+}
+
+// A Stack is one goroutine's.
+type Stack struct {
+	Goroutine string
+	Node      string
+	// State is "running", "runnable", or what the goroutine waits on, in the runtime's words.
+	State string
+	// WaitsOn is what State comes to. A stored stack leaves it out.
+	WaitsOn Blocker
+	// Stuck is set if it has been blocked for the second half of the run.
+	Stuck bool
+	// Frames is innermost first and unfiltered: it has the runtime's and seedsweep's own frames too.
+	// File names are as -trimpath leaves them.
+	Frames []Frame
+}
+
+// A Blocker is a kind of thing that a goroutine waits on.
+type Blocker uint8
+
+// The blockers.
+const (
+	OtherBlocker Blocker = iota
+	MutexBlocker
+	WaitGroupBlocker
+)
+
+// A Frame is a place in the code.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}

@@ -1,0 +1,64 @@
+package model
+
+import (
+	"strconv"
+	"time"
+)
+
+// A Scenario is all that decides a run of a test under some settings.
+type Scenario struct {
+	// Noise fixes every draw that the rest leaves open: the schedule, delays, the program's own rand.
+	Noise Recipe
+	// Scripted takes the actions, faults and values from Steps. Otherwise Noise draws them too.
+	Scripted bool
+	Steps    []Step
+	// Starts ties the steps' times to the workload's calls of Chaos and Repeat. Without it they count from the
+	// start of the run.
+	Starts []Start
+	// Plain takes part of the noise away, but for Exceptions.
+	Plain      Plainness
+	Exceptions []Step
+}
+
+// FromSeed returns the scenario that draws everything from one seed.
+func FromSeed(seed uint64) Scenario { return Scenario{Noise: Recipe{{Seed: seed}}} }
+
+// Under returns the scenario with all of its noise drawn from another seed.
+func (s Scenario) Under(seed uint64) Scenario {
+	s.Noise, s.Plain, s.Exceptions = Recipe{{Seed: seed}}, 0, nil
+	return s
+}
+
+// A Plainness is a set of things that can be made plain.
+type Plainness uint8
+
+const (
+	// PlainSchedule preempts nobody, never stalls, and runs whoever has been runnable longest.
+	PlainSchedule Plainness = 1 << iota
+	// PlainDelays gives every packet the middle of the usual delays.
+	PlainDelays
+)
+
+// A Start is when a call of World.Chaos or World.Repeat began, in the run that a script was recorded from. If it
+// begins later or earlier in another run, the steps that follow it move as far.
+type Start struct {
+	// Call is ChaosCall or RepeatCall of something.
+	Call string
+	At   time.Duration
+}
+
+// ChaosCall names the workload's nth call of World.Chaos, counting from 1.
+func ChaosCall(n int) string {
+	if n == 1 {
+		return "chaos"
+	}
+	return "chaos/" + strconv.Itoa(n)
+}
+
+// RepeatCall names the call of World.Repeat that a lane is of.
+func RepeatCall(lane string) string {
+	if lane == "" {
+		return "repeat"
+	}
+	return "repeat/" + lane
+}
