@@ -18,6 +18,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 type sweepFlags struct {
@@ -56,7 +57,10 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged,
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
 	flags.StringVar(&f.skip, "skip", "", "`regexp` of tests to leave out, as for go test")
 	flags.Func("for", "`duration` after which to end, shared among the tests; without --seeds, the only bound", func(text string) (err error) {
-		f.options.For, err = positive(parseDuration)(strings.ToLower(strings.TrimSpace(text)))
+		f.options.For, err = setting.ParseDuration(strings.ToLower(strings.TrimSpace(text)))
+		if err == nil && f.options.For == 0 {
+			return setting.ErrZero
+		}
 		return err
 	})
 	flags.Func("shard", "sweep only this `part` of the seeds, as in 2/8, for corpus merge", func(text string) (err error) {
@@ -64,12 +68,12 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged,
 		return err
 	})
 	flags.Func("epoch", "sweep the `N`th further range of seeds of this size", func(text string) error {
-		n, err := parseCount(strings.TrimSpace(text))
+		n, err := setting.ParseCount(strings.TrimSpace(text))
 		f.epoch = uint64(n)
 		return err
 	})
 	flags.Func("guided", "`number` of further runs of each test, branched from those that discovered something", func(text string) error {
-		n, err := parseCount(strings.TrimSpace(text))
+		n, err := setting.ParseCount(strings.TrimSpace(text))
 		f.options.Guided = int(n)
 		return err
 	})

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
@@ -10,6 +9,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 // replayByID returns the command that replays a failure from the corpus.
@@ -40,7 +40,7 @@ func (p Printer) replayByRecipe(r corpus.Record) string {
 		words = append(words, name+"="+ShellQuote(value))
 	}
 	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(plan.Quote(r.Test)), ShellQuote(r.Package))
-	words = append(words, settingFlags(r.Settings)...)
+	words = append(words, setting.Args(r.Settings)...)
 	for _, pair := range r.Env {
 		words = append(words, "--env", ShellQuote(pair))
 	}
@@ -48,43 +48,4 @@ func (p Printer) replayByRecipe(r corpus.Record) string {
 		words = append(words, "--verify")
 	}
 	return strings.Join(words, " ")
-}
-
-// settingFlags returns the flags that turn the default settings into s.
-func settingFlags(s model.Settings) (flags []string) {
-	defaults := model.DefaultSettings()
-	for _, flag := range []struct {
-		name            string
-		value, standard any
-	}{
-		{"stall", s.Stall, defaults.Stall},
-		{"max-steps", s.MaxSteps, defaults.MaxSteps},
-		{"max-work", s.MaxWork, defaults.MaxWork},
-		{"timeout", s.Timeout, defaults.Timeout},
-		{"hang", s.Hang, defaults.Hang},
-		{"memory", Size(s.Memory), Size(defaults.Memory)},
-	} {
-		if flag.value != flag.standard {
-			flags = append(flags, "--"+flag.name, strings.Replace(fmt.Sprint(flag.value), "µ", "u", 1))
-		}
-	}
-	if s.Leaks {
-		flags = append(flags, "--leaks")
-	}
-	if s.Race {
-		flags = append(flags, "--race")
-	}
-	return flags
-}
-
-// Size returns a number of bytes exactly, in the largest unit that divides it.
-func Size(bytes int64) string {
-	unit := ""
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
-		if bytes == 0 || bytes%1024 != 0 {
-			break
-		}
-		bytes, unit = bytes/1024, larger
-	}
-	return fmt.Sprint(bytes, unit)
 }
