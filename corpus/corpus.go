@@ -12,7 +12,7 @@ import "fmt"
 // The newest version of each format.
 const (
 	reproducerVersion = 2
-	recordVersion     = 1
+	recordVersion     = 2
 	traceVersion      = 1
 )
 

@@ -61,6 +61,9 @@ func ParseReproducer(text string) (*Reproducer, error) {
 	case !p.seen["noise"]:
 		return nil, errors.New(`the line "noise RECIPE" is missing; "noise 0" will do`)
 	}
+	// Files of format 2 were written with the variable too, before there was a flag line.
+	inputs := p.Inputs().Migrate()
+	p.Env, p.Flags = inputs.Env, inputs.Flags
 	return &p.Reproducer, nil
 }
 
@@ -125,7 +128,7 @@ func (p *parser) header(l *line) error {
 	if err != nil {
 		return err
 	}
-	if p.seen[keyword] && keyword != "set" && keyword != "env" {
+	if p.seen[keyword] && keyword != "set" && keyword != "env" && keyword != "flag" {
 		return fmt.Errorf("a second %s line", clip(keyword))
 	}
 	p.seen[keyword] = true
@@ -156,6 +159,8 @@ func (p *parser) header(l *line) error {
 		err = eachPair(l, func(name, value string) error { return applySetting(&p.Settings, name, value) })
 	case "env":
 		err = eachPair(l, p.addEnv)
+	case "flag":
+		err = p.addFlag(l)
 	case "tags":
 		var tags string
 		tags, err = l.word("build tags, with commas")
@@ -174,7 +179,7 @@ func (p *parser) header(l *line) error {
 	case "do", "fault", "wait":
 		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
 	default:
-		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, found, began, set, env, tags, steps, plain, known, fixed, draw, damage, switch, delay", clip(keyword))
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, found, began, set, env, flag, tags, steps, plain, known, fixed, draw, damage, switch, delay", clip(keyword))
 	}
 	return err
 }
@@ -194,6 +199,15 @@ func (p *parser) addEnv(name, value string) error {
 	}
 	p.Env = append(p.Env, name+"="+value)
 	return nil
+}
+
+func (p *parser) addFlag(l *line) error {
+	flag, err := l.word("the test's flag")
+	if strings.Contains(flag, "\x00") {
+		return fmt.Errorf("%s cannot be an argument", clip(flag))
+	}
+	p.Flags = append(p.Flags, flag)
+	return err
 }
 
 // eachPair reads one or more name=value, up to the end of the line.

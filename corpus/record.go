@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 // maxRecordSize bounds a record's file. Nearly all of a large one is stacks.
@@ -16,26 +18,25 @@ type Record struct {
 	// ID is made of lower-case letters and digits.
 	ID            string
 	Package, Test string
-	Kind          model.Kind
-	// Name is the assertion's, invariant's or task's.
-	Name    string
-	Message string
-	Stacks  []model.Stack
+	// Failure loses its Subtest in a file, and its stacks keep only what a report shows.
+	model.Failure
 	// Expected tells that an explorer.Expect option names the failure.
 	Expected bool
 	// Count is how many runs failed this way. FirstRun is the first of them, counting from 1.
 	Count, FirstRun int
 	// Runs is how many runs its sweep made of the test, or zero if that is not known.
 	Runs int
-	// Recipe replays that run, under Settings and Env, and Fingerprint is what the replay should give.
+	// Recipe replays that run, under Settings, Env and Flags, and Fingerprint is what the replay should give.
 	Recipe      model.Recipe
 	Fingerprint uint64
 	Settings    model.Settings
 	// Env holds the K=V pairs of --env.
-	Env   []string
+	Env []string
+	// Flags holds the arguments of --test-flag.
+	Flags []string
 	Build Build
-	// NeedsStall tells that the failure takes time moving while a goroutine is runnable.
-	NeedsStall bool
+	// NeedsLag tells that the failure takes lag: time moving while a goroutine is runnable.
+	NeedsLag bool
 	// StepsBefore and Steps count actions and faults before and after shrinking, which took ShrinkRuns.
 	StepsBefore, Steps, ShrinkRuns int
 	// MetWhile is the id of another failure, if this one was met only while shrinking that. It then has no
@@ -45,8 +46,14 @@ type Record struct {
 
 // AsReproducer returns the recipe as a reproducer, for a failure whose sweep ended before it had one.
 func (r Record) AsReproducer() *Reproducer {
-	return &Reproducer{Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID, Scenario: model.Scenario{Noise: r.Recipe}, Settings: r.Settings, Env: r.Env}
+	return &Reproducer{
+		Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, ID: r.ID,
+		Scenario: model.Scenario{Noise: r.Recipe}, Settings: r.Settings, Env: r.Env, Flags: r.Flags,
+	}
 }
+
+// Inputs returns what the test binary was started with.
+func (r Record) Inputs() setting.Inputs { return setting.Inputs{Env: r.Env, Flags: r.Flags} }
 
 // A Build identifies a test binary. A recipe is sure to replay only on the build that it came from.
 type Build struct {
@@ -67,6 +74,7 @@ type storedRecord struct {
 	Kind        string            `json:"kind"`
 	Name        text              `json:"name,omitempty"`
 	Message     text              `json:"message"`
+	Overflow    bool              `json:"overflow,omitempty"`
 	Expected    bool              `json:"expected"`
 	Count       int               `json:"count"`
 	Runs        int               `json:"runs,omitempty"`
@@ -75,8 +83,9 @@ type storedRecord struct {
 	Fingerprint hash              `json:"fingerprint"`
 	Settings    map[string]string `json:"settings,omitempty"`
 	Env         []text            `json:"env,omitempty"`
+	Flags       []text            `json:"flags,omitempty"`
 	Build       Build             `json:"build"`
-	NeedsStall  bool              `json:"needs_stall"`
+	NeedsLag    bool              `json:"needs_stall"`
 	StepsBefore int               `json:"steps_before"`
 	Steps       int               `json:"steps"`
 	ShrinkRuns  int               `json:"shrink_runs"`
@@ -100,17 +109,12 @@ type storedFrame struct {
 func encodeRecord(r Record) ([]byte, error) {
 	stored := storedRecord{
 		Format: recordVersion, ID: r.ID, Package: text(r.Package), Test: text(r.Test),
-		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message),
+		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message), Overflow: r.Overflow,
 		Expected: r.Expected, Count: r.Count, Runs: r.Runs, FirstRun: r.FirstRun,
 		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
-		Env: each(r.Env, func(s string) text { return text(s) }), Build: r.Build, NeedsStall: r.NeedsStall,
+		Env: each(r.Env, toText), Flags: each(r.Flags, toText), Build: r.Build, NeedsLag: r.NeedsLag,
 		StepsBefore: r.StepsBefore, Steps: r.Steps, ShrinkRuns: r.ShrinkRuns, MetWhile: r.MetWhile,
-		Stacks: each(r.Stacks, func(s model.Stack) storedStack {
-			frames := each(s.Frames, func(f model.Frame) storedFrame {
-				return storedFrame{Function: f.Function, File: f.File, Line: f.Line}
-			})
-			return storedStack{Goroutine: text(s.Goroutine), Node: text(s.Node), State: s.State, Frames: frames}
-		}),
+		Stacks: each(r.Stacks, encodeStack),
 	}
 	for _, s := range statedSettings(r.Settings) {
 		stored.Settings[s[0]] = s[1]
@@ -136,17 +140,16 @@ func decodeRecord(data []byte) (Record, error) {
 	}
 	r := Record{
 		ID: s.ID, Package: string(s.Package), Test: string(s.Test),
-		Kind: model.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message),
+		Failure:  model.Failure{Kind: model.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message), Overflow: s.Overflow, Stacks: each(s.Stacks, decodeStack)},
 		Expected: s.Expected, Count: s.Count, Runs: s.Runs, FirstRun: s.FirstRun,
 		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
-		Env: each(s.Env, func(t text) string { return string(t) }), Build: s.Build, NeedsStall: s.NeedsStall,
+		Env: each(s.Env, fromText), Flags: each(s.Flags, fromText), Build: s.Build, NeedsLag: s.NeedsLag,
 		StepsBefore: s.StepsBefore, Steps: s.Steps, ShrinkRuns: s.ShrinkRuns, MetWhile: s.MetWhile,
-		Stacks: each(s.Stacks, func(s storedStack) model.Stack {
-			frames := each(s.Frames, func(f storedFrame) model.Frame {
-				return model.Frame{Function: f.Function, File: f.File, Line: f.Line}
-			})
-			return model.Stack{Goroutine: string(s.Goroutine), Node: string(s.Node), State: s.State, Frames: frames}
-		}),
+	}
+	if s.Format == 1 {
+		inputs := r.Inputs().Migrate()
+		r.Env, r.Flags = inputs.Env, inputs.Flags
+		r.Overflow = r.Kind == model.Panic && strings.Contains(r.Message, "stack overflow")
 	}
 	var err error
 	r.Recipe, err = ParseRecipe(s.Recipe)
@@ -157,4 +160,18 @@ func decodeRecord(data []byte) (Record, error) {
 		return Record{}, fmt.Errorf("damaged record: %w", err)
 	}
 	return r, nil
+}
+
+func toText(s string) text { return text(s) }
+
+func fromText(t text) string { return string(t) }
+
+func encodeStack(s model.Stack) storedStack {
+	frames := each(s.Frames, func(f model.Frame) storedFrame { return storedFrame(f) })
+	return storedStack{Goroutine: text(s.Goroutine), Node: text(s.Node), State: s.State, Frames: frames}
+}
+
+func decodeStack(s storedStack) model.Stack {
+	frames := each(s.Frames, func(f storedFrame) model.Frame { return model.Frame(f) })
+	return model.Stack{Goroutine: string(s.Goroutine), Node: string(s.Node), State: s.State, Frames: frames}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -25,6 +26,8 @@ type Reproducer struct {
 	Settings model.Settings
 	// Env holds the K=V pairs of --env.
 	Env []string
+	// Flags holds the arguments of --test-flag.
+	Flags []string
 	// Tags are the build tags that the test needs.
 	Tags []string
 	// Rate is how often the script failed under fresh noise when it was recorded.
@@ -44,7 +47,10 @@ type Rate struct {
 
 func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Runs) }
 
-// Request returns the request that runs the reproducer. The worker must have been started with Env.
+// Inputs returns what the test binary must be started with.
+func (r *Reproducer) Inputs() setting.Inputs { return setting.Inputs{Env: r.Env, Flags: r.Flags} }
+
+// Request returns the request that runs the reproducer. The worker must have been started with Inputs.
 func (r *Reproducer) Request() wire.Request {
 	return wire.Request{Test: r.Test, Settings: r.Settings, Scenario: r.Scenario}
 }
@@ -88,6 +94,9 @@ func (r *Reproducer) Format() string {
 	for _, pair := range r.Env {
 		key, value, _ := strings.Cut(pair, "=")
 		line("env", quote(key)+"="+quote(value))
+	}
+	for _, flag := range r.Flags {
+		line("flag", quote(flag))
 	}
 	if len(r.Tags) > 0 {
 		line("tags", quote(strings.Join(r.Tags, ",")))

@@ -20,6 +20,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 	"github.com/seedsweep/seedsweep/sim"
 )
@@ -80,7 +81,7 @@ func Test(t *testing.T, workload func(*sim.World), options ...Option) {
 var unclaimed sync.Once
 
 func retryUnclaimed(ctx context.Context, binary *build.Binary) (_ []*sweep.Test, err error) {
-	query := queryFor(binary, nil)
+	query := queryFor(binary, setting.Inputs{})
 	query.Run, query.Skip = patternOf("test.run"), patternOf("test.skip")
 	p, err := plan.Unclaimed(ctx, query, binary)
 	if err != nil {
@@ -102,7 +103,7 @@ func patternOf(name string) *plan.Pattern {
 // sweepWithVariables sweeps the test until its runs have had every variable that they read.
 func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, o options, env *gotest.Environment) ([]*sweep.Test, error) {
 	for {
-		read, err := variablesRead(ctx, binary, name, env.Env())
+		read, err := variablesRead(ctx, binary, name, env.Inputs())
 		if err != nil {
 			return nil, err
 		}
@@ -111,7 +112,7 @@ func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, 
 		}
 	}
 	for {
-		query := queryFor(binary, env.Env())
+		query := queryFor(binary, env.Inputs())
 		p, err := plan.Workload(ctx, query, binary, wire.Workload{Test: name, Expect: o.expect})
 		if err != nil {
 			return nil, err
@@ -124,11 +125,11 @@ func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, 
 }
 
 // variablesRead returns the variables that the first seeds read. Those are usually all, so one sweep will do.
-func variablesRead(ctx context.Context, binary *build.Binary, name string, env []string) (read []string, _ error) {
+func variablesRead(ctx context.Context, binary *build.Binary, name string, inputs setting.Inputs) (read []string, _ error) {
 	const seeds = 2
-	workers := runner.New(binary, env, 1)
+	workers := runner.New(binary, inputs, 1)
 	defer workers.Close()
-	settings := queryFor(binary, env).Settings
+	settings := queryFor(binary, inputs).Settings
 	settings.Stall = 0 // it may step the world by hand
 	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Scenario: model.FromSeed(0), Runs: seeds})
 	for _, result := range results {
@@ -138,12 +139,12 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, env [
 }
 
 func sweepPlan(ctx context.Context, p *plan.Plan, q plan.Query, seeds int) ([]*sweep.Test, error) {
-	tests, err := sweep.Run(ctx, p.Targets, sweep.Options{Seeds: sweep.FirstSeeds(uint64(seeds)), Env: q.Env, Workers: q.Workers, Log: q.Log})
+	tests, err := sweep.Run(ctx, p.Targets, sweep.Options{Seeds: sweep.FirstSeeds(uint64(seeds)), Inputs: q.Inputs, Workers: q.Workers, Log: q.Log})
 	return tests, errors.Join(append(p.Errors, err)...)
 }
 
-func queryFor(binary *build.Binary, env []string) plan.Query {
+func queryFor(binary *build.Binary, inputs setting.Inputs) plan.Query {
 	settings := model.DefaultSettings()
 	settings.Race = binary.Race()
-	return plan.Query{Settings: settings, Env: env, Workers: runtime.GOMAXPROCS(0), Log: zap.NewNop()}
+	return plan.Query{Settings: settings, Inputs: inputs, Workers: runtime.GOMAXPROCS(0), Log: zap.NewNop()}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
@@ -14,8 +13,9 @@ import (
 // runFlags are the flags that shape a run, which a sweep and a replay share.
 type runFlags struct {
 	// changes holds one function for each setting that was given, so that the others can come from a record.
-	changes   []func(*model.Settings)
-	env, tags []string
+	changes []func(*model.Settings)
+	inputs  setting.Inputs
+	tags    []string
 }
 
 func (r *runFlags) register(flags *pflag.FlagSet) {
@@ -33,13 +33,14 @@ func (r *runFlags) register(flags *pflag.FlagSet) {
 	}
 	flags.StringSliceVar(&r.tags, "tags", nil, "build `tags`, with commas")
 	flags.Func("test-flag", "give the test binary this `flag`, as in --test-flag=-test.short (repeatable)", func(text string) error {
-		if r.env = runner.AddTestFlag(r.env, text); !strings.HasPrefix(text, "-") {
+		if !setting.MayFollow(r.inputs.Flags, text) {
 			return errors.New("write it as -name or -name=value")
 		}
+		r.inputs.Flags = append(r.inputs.Flags, text)
 		return nil
 	})
 	flags.BoolFunc("short", "the same as --test-flag=-test.short", func(text string) error {
-		r.env = runner.AddTestFlag(r.env, "-test.short="+text)
+		r.inputs.Flags = append(r.inputs.Flags, "-test.short="+text)
 		return nil
 	})
 	flags.Func("env", "set `K=V` for the runs, which see none of the host's variables (repeatable)", r.addEnv)
@@ -62,6 +63,6 @@ func (r *runFlags) addEnv(pair string) error {
 	if key = strings.TrimSpace(key); !ok || key == "" {
 		return errors.New("write it as KEY=VALUE")
 	}
-	r.env = runner.SetEnv(r.env, key+"="+value)
+	r.inputs = r.inputs.WithEnv(key + "=" + value).Migrate() // a command that an earlier release printed still works
 	return nil
 }

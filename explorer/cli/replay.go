@@ -71,7 +71,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay
 		return replay.Outcome{}, errors.New("replay needs a failure's id, a reproducer file, or a recipe with --run")
 	}
 	what := args[0]
-	o := replay.Options{Store: a.store(), Adjust: f.adjust, Env: f.env, Tags: f.tags, Verify: f.verify, Log: a.log, Status: a.bar.Status}
+	o := replay.Options{Store: a.store(), Adjust: f.adjust, Inputs: f.inputs, Tags: f.tags, Verify: f.verify, Log: a.log, Status: a.bar.Status}
 	o.StopAt, o.Debug, o.DelveArgs = int(min(f.stopAt, math.MaxInt32)), f.debug || len(f.delve) > 0, f.delve
 	if strings.TrimSpace(f.run) != "" {
 		return replayRecipe(ctx, what, f.run, args[1:], o)

@@ -115,7 +115,7 @@ func (a *app) explainCommand() *cobra.Command {
 		if runs < 1 {
 			return fmt.Errorf("bad --runs %d: it must be above zero", runs)
 		}
-		request := sweep.Request(record)
+		request := record.AsReproducer().Request()
 		if record.MetWhile != "" {
 			reproducer, err := a.reproducerOf(record)
 			if err != nil {
@@ -123,7 +123,7 @@ func (a *app) explainCommand() *cobra.Command {
 			}
 			request = reproducer.Request()
 		}
-		workerPool := runner.New(binary, record.Env, workers)
+		workerPool := runner.New(binary, record.Inputs(), workers)
 		defer workerPool.Close()
 		curve, err := explain.Measure(ctx, explain.Problem{
 			Request: request, Pool: workerPool, Runs: runs,

@@ -15,7 +15,6 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
-	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
@@ -116,7 +115,7 @@ func (f *sweepFlags) parse() (err error) {
 		return err
 	}
 	if f.skipped, err = parsePattern("skip", f.skip); f.skipped != nil && f.skipped.NamesSubtests() {
-		f.env = runner.AddTestFlag(f.env, "-test.skip="+f.skipped.String()) // for the tests that are swept whole
+		f.inputs.Flags = append(f.inputs.Flags, "-test.skip="+f.skipped.String()) // for the tests that are swept whole
 	}
 	return err
 }
@@ -154,7 +153,7 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	}
 	p, err := plan.Make(ctx, plan.Query{
 		Packages: orAllPackages(packages), Run: f.selected, Skip: f.skipped, For: f.options.For, Settings: f.adjust(model.DefaultSettings()),
-		Env: f.env, Tags: f.tags, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
+		Inputs: f.inputs, Tags: f.tags, Workers: f.options.Workers, Log: a.log, Status: a.bar.Status,
 	})
 	if err != nil {
 		return err
@@ -166,7 +165,7 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	}
 
 	o := f.options
-	o.Env, o.Store, o.Log, o.Progress = f.env, new(a.store()), a.log, a.bar.Progress
+	o.Inputs, o.Store, o.Log, o.Progress = f.inputs, new(a.store()), a.log, a.bar.Progress
 	o.AllowKnown, o.Planned = f.allowKnown, p.Took
 	o.Tell = func(text string) {
 		a.bar.Clear()

@@ -31,8 +31,8 @@ func TestOnlyVariablesThatAreReadArePassed(t *testing.T) {
 		{[]string{"OTHER", wire.EveryVariable}, false, "EMPTY= OTHER=1 STORE=disk"},
 	} {
 		changes := e.Learn(step.read)
-		if changes != step.changes || strings.Join(e.Env(), " ") != step.env {
-			t.Errorf("after %q: changed %v, to %q", step.read, changes, e.Env())
+		if changes != step.changes || strings.Join(e.Inputs().Env, " ") != step.env {
+			t.Errorf("after %q: changed %v, to %q", step.read, changes, e.Inputs().Env)
 		}
 	}
 }
@@ -41,9 +41,9 @@ func TestReportHasNoSecret(t *testing.T) {
 	e := environmentOf("STORE=disk", "API_KEY=hush1", "DATABASE=sql://me:hush2@db/x", "LISTED=hush3")
 	e.args = []string{"-token=hush4", "-size=2"}
 	e.Learn([]string{"STORE", "API_KEY", "DATABASE", wire.EveryVariable})
-	reproducer := &corpus.Reproducer{Env: e.Env(), Scenario: model.Scenario{Noise: model.Recipe{{}}, Scripted: true, Steps: []model.Step{{Name: "put"}}}}
+	reproducer := &corpus.Reproducer{Env: e.Inputs().Env, Flags: e.args, Scenario: model.Scenario{Noise: model.Recipe{{}}, Scripted: true, Steps: []model.Step{{Name: "put"}}}}
 	failure := &sweep.Failure{
-		Record:     corpus.Record{Count: 1, Recipe: model.Recipe{{}}, Env: e.Env()},
+		Record:     corpus.Record{Count: 1, Recipe: model.Recipe{{}}, Env: e.Inputs().Env, Flags: e.args},
 		Reproducer: reproducer,
 		Variants:   []corpus.Saved{{Reproducer: reproducer}},
 	}

@@ -21,11 +21,11 @@ func looksSecret(name, value string) bool {
 	return secretName.MatchString(name) || secretValue.MatchString(value)
 }
 
-// Report returns the text of a test that was swept under Env. It may end up in a public log, so it has no
+// Report returns the text of a test that was swept with Inputs. It may end up in a public log, so it has no
 // value that looks secret or that nobody asked for by name: its commands take those from the shell.
 func (e *Environment) Report(test *sweep.Test) string {
-	args, hiddenFlags := withoutSecretFlags(e.args)
-	r := redactor{hidden: e.hidden(), args: withArgs(nil, e.args), shownArgs: withArgs(nil, args)}
+	_, hiddenFlags := withoutSecretFlags(e.args)
+	r := redactor{hidden: e.hidden(), flags: e.args}
 	printed := *test
 	printed.Failures = nil
 	for _, f := range test.Failures {
@@ -71,12 +71,13 @@ func leftOut(flag string, names []string) []string {
 // A redactor takes secrets out of failures.
 type redactor struct {
 	hidden []string
-	// args holds the pair that carries the test's flags, and shownArgs the same without the secret ones.
-	args, shownArgs []string
+	// flags are this process's. Those of a kept reproducer are public already.
+	flags []string
 }
 
 func (r redactor) failure(f sweep.Failure) *sweep.Failure {
 	f.Env = r.env(f.Env, true)
+	f.Flags = r.shownFlags(f.Flags)
 	f.Reproducer = r.reproducer(f.Reproducer)
 	f.Variants = slices.Clone(f.Variants)
 	for i, variant := range f.Variants {
@@ -91,7 +92,15 @@ func (r redactor) reproducer(original *corpus.Reproducer) *corpus.Reproducer {
 	}
 	changed := *original
 	changed.Env = r.env(original.Env, false)
+	changed.Flags = r.shownFlags(original.Flags)
 	return &changed
+}
+
+func (r redactor) shownFlags(flags []string) []string {
+	if slices.Equal(flags, r.flags) {
+		flags, _ = withoutSecretFlags(flags)
+	}
+	return flags
 }
 
 // env leaves out the hidden variables, or for a command refers to the shell's.
@@ -99,8 +108,6 @@ func (r redactor) env(env []string, forCommand bool) (shown []string) {
 	for _, pair := range env {
 		name, _, _ := strings.Cut(pair, "=")
 		switch {
-		case slices.Contains(r.args, pair):
-			shown = append(shown, r.shownArgs...)
 		case !slices.Contains(r.hidden, name):
 			shown = append(shown, pair)
 		case forCommand && shellName.MatchString(name):

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -26,7 +26,7 @@ func NewEnvironment() *Environment {
 	return e
 }
 
-// Learn takes the names of the variables that runs have read, and tells whether Env has changed.
+// Learn takes the names of the variables that runs have read, and tells whether Inputs has changed.
 func (e *Environment) Learn(read []string) bool {
 	before := len(e.passed)
 	for _, name := range read {
@@ -55,19 +55,13 @@ func (e *Environment) pass(name string, byName bool) {
 	}
 }
 
-// Env returns the K=V pairs for the runs.
-func (e *Environment) Env() (env []string) {
+// Inputs returns what the runs are started with.
+func (e *Environment) Inputs() setting.Inputs {
+	inputs := setting.Inputs{Flags: e.args}
 	for _, name := range slices.Sorted(maps.Keys(e.passed)) {
-		env = append(env, name+"="+valueIn(e.host, name))
+		inputs.Env = append(inputs.Env, name+"="+valueIn(e.host, name))
 	}
-	return withArgs(env, e.args)
-}
-
-func withArgs(env, args []string) []string {
-	for _, arg := range args {
-		env = runner.AddTestFlag(env, arg)
-	}
-	return env
+	return inputs
 }
 
 var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

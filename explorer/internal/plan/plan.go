@@ -17,6 +17,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 // A Query says which tests are wanted, and how to make the runs that find them.
@@ -30,11 +31,12 @@ type Query struct {
 	// IgnoreKept leaves kept reproducers out of the plan.
 	IgnoreKept bool
 	// For, if not zero, bounds the time that finding the tests may take, apart from building them.
-	For       time.Duration
-	Settings  model.Settings
-	Env, Tags []string
-	Workers   int
-	Log       *zap.Logger
+	For      time.Duration
+	Settings model.Settings
+	Inputs   setting.Inputs
+	Tags     []string
+	Workers  int
+	Log      *zap.Logger
 	// Status, if not nil, is told what is taking time, from any goroutine.
 	Status func(text string)
 }

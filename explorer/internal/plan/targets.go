@@ -25,7 +25,7 @@ type finder struct {
 }
 
 func newFinder(q Query, binary *build.Binary) finder {
-	return finder{Query: q, binary: binary, pool: runner.New(binary, q.Env, q.Workers)}
+	return finder{Query: q, binary: binary, pool: runner.New(binary, q.Inputs, q.Workers)}
 }
 
 // targetsOf returns the binary's workloads and ordinary tests that the query's pattern selects.
@@ -178,7 +178,8 @@ func (f finder) subtests(ctx context.Context, test string) (targets []Target, _ 
 
 // started returns the subtests that one run of a test starts, as package testing announces them.
 func (f finder) started(ctx context.Context, test string) (names []string, _ error) {
-	verbose := runner.New(f.binary, runner.AddTestFlag(f.Env, "-test.v"), min(f.Workers, 1))
+	f.Inputs.Flags = slices.Concat(f.Inputs.Flags, []string{"-test.v"})
+	verbose := runner.New(f.binary, f.Inputs, min(f.Workers, 1))
 	defer verbose.Close()
 	request := f.request(test, wire.Probe)
 	request.Trace = true

@@ -8,6 +8,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 // changes says how the build that a failure was recorded with differs from the present one.
@@ -39,11 +40,11 @@ func withChanges(err error, then, now corpus.Build) error {
 	return err
 }
 
-// compare remarks on how a replay of the record's recipe, on that build and in that environment,
+// compare remarks on how a replay of the record's recipe, on that build and with those inputs,
 // differs from the recorded run.
-func (o *Outcome) compare(r corpus.Record, now corpus.Build, env []string) {
+func (o *Outcome) compare(r corpus.Record, now corpus.Build, inputs setting.Inputs) {
 	o.Remarks = changes(r.Build, now)
-	if o.Request.Settings != r.Settings || !slices.Equal(env, r.Env) {
+	if o.Request.Settings != r.Settings || !inputs.Equal(r.Inputs()) {
 		o.Remarks = append(o.Remarks, "The settings or --env differ from those that this was recorded with.")
 	}
 	changed := len(o.Remarks) > 0

@@ -16,12 +16,13 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 // debug does the run under Delve. The binary is the sweep's own: one built without optimisation would
 // be another program, and give another run.
-func debug(ctx context.Context, binary *build.Binary, request wire.Request, env, delveArgs []string) (wire.Result, error) {
+func debug(ctx context.Context, binary *build.Binary, request wire.Request, inputs setting.Inputs, delveArgs []string) (wire.Result, error) {
 	dlv, err := exec.LookPath("dlv")
 	if err != nil {
 		return wire.Result{}, errors.New("--debug needs Delve's dlv on PATH: go install github.com/go-delve/delve/cmd/dlv@latest")
@@ -30,7 +31,7 @@ func debug(ctx context.Context, binary *build.Binary, request wire.Request, env,
 	signal.Reset(os.Interrupt)
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 
-	config := runner.Config(binary, env)
+	config := runner.Spec{Binary: binary, Inputs: inputs}.Config()
 	config.Debug = true
 	w := worker.New(config)
 	defer w.Close()

@@ -20,6 +20,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -28,8 +29,8 @@ type Options struct {
 	Store corpus.Store
 	// Adjust applies the settings that the user gave to the recorded or default ones.
 	Adjust func(model.Settings) model.Settings
-	// Env holds K=V pairs that add to the recorded ones, or replace them.
-	Env []string
+	// Inputs override the recorded ones.
+	Inputs setting.Inputs
 	// Tags are build tags, to add to the recorded ones.
 	Tags []string
 	// Verify runs several times, and fails the run if they differ.
@@ -86,14 +87,15 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer binary.Close()
-	request, env := sweep.Request(r), mergeEnv(r.Env, o.Env)
+	request := r.AsReproducer().Request()
+	inputs := r.Inputs().Override(o.Inputs)
 	request.Settings = o.settings(request.Settings, binary)
 	o.Verify = o.Verify || r.Kind == model.Nondeterminism
-	outcome, err := run(ctx, binary, request, env, o)
+	outcome, err := run(ctx, binary, request, inputs, o)
 	if err != nil {
 		return Outcome{}, withChanges(err, r.Build, binary.Build)
 	}
-	outcome.compare(r, binary.Build, env)
+	outcome.compare(r, binary.Build, inputs)
 	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == model.Nondeterminism {
 		return outcome, nil
 	}
@@ -153,16 +155,16 @@ func knownIn(binary *build.Binary, test string) func(model.Failure) bool {
 
 // retry replays a run of the reproducer that has its failure, if there is one, and tells whether there was.
 func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (Outcome, bool, error) {
-	env := mergeEnv(r.Env, o.Env)
+	inputs := r.Inputs().Override(o.Inputs)
 	request := r.Request()
 	request.Settings = o.settings(request.Settings, binary)
 	if r.Kind == model.Nondeterminism {
 		o.Verify = true
-		outcome, err := run(ctx, binary, request, env, o)
+		outcome, err := run(ctx, binary, request, inputs, o)
 		return outcome, false, err
 	}
 	o.Status("trying the reproducer")
-	workers := runner.New(binary, env, runtime.GOMAXPROCS(0))
+	workers := runner.New(binary, inputs, runtime.GOMAXPROCS(0))
 	defer workers.Close()
 	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
 	inspects := o.Debug || o.StopAt > 0
@@ -173,7 +175,7 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 	if err != nil {
 		return Outcome{}, false, err
 	}
-	outcome, err := run(ctx, binary, trial.Request, env, o)
+	outcome, err := run(ctx, binary, trial.Request, inputs, o)
 	if trial.Verdict != sweep.StillFails || !trial.Exact {
 		outcome.Remarks = []string{"The reproducer " + trial.Text + "."}
 	}
@@ -187,7 +189,7 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
 func Recipe(ctx context.Context, recipe model.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
 	settings := o.Adjust(model.DefaultSettings())
-	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Env: o.Env, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
+	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Inputs: o.Inputs, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -196,14 +198,14 @@ func Recipe(ctx context.Context, recipe model.Recipe, pattern *plan.Pattern, pac
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Scenario: model.Scenario{Noise: recipe}}, o.Env, o)
+	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Scenario: model.Scenario{Noise: recipe}}, o.Inputs, o)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if r, ok := o.recorded(func(r corpus.Record) bool {
 		return r.Package == target.Binary.Package.Path && r.Test == target.Test && slices.Equal(r.Recipe, recipe)
 	}); ok {
-		outcome.compare(r, target.Binary.Build, o.Env)
+		outcome.compare(r, target.Binary.Build, o.Inputs)
 	}
 	return outcome, nil
 }
@@ -237,17 +239,9 @@ func (o Options) recorded(matches func(corpus.Record) bool) (corpus.Record, bool
 	return corpus.Record{}, false
 }
 
-func mergeEnv(recorded, given []string) []string {
-	merged := slices.Clone(recorded)
-	for _, pair := range given {
-		merged = runner.SetEnv(merged, pair)
-	}
-	return merged
-}
-
-func run(ctx context.Context, binary *build.Binary, request wire.Request, env []string, o Options) (Outcome, error) {
+func run(ctx context.Context, binary *build.Binary, request wire.Request, inputs setting.Inputs, o Options) (Outcome, error) {
 	o.Status("running " + request.Test)
-	p := runner.New(binary, env, 1)
+	p := runner.New(binary, inputs, 1)
 	defer p.Close()
 	if o.Debug || o.StopAt > 0 { // only a run that goes to its end tells at which pace it counts
 		whole, err := p.Run(ctx, request)
@@ -261,7 +255,7 @@ func run(ctx context.Context, binary *build.Binary, request wire.Request, env []
 	var err error
 	if o.Debug {
 		o.Status("")
-		outcome.Result, err = debug(ctx, binary, request, env, o.DelveArgs)
+		outcome.Result, err = debug(ctx, binary, request, inputs, o.DelveArgs)
 	} else if o.Verify {
 		outcome.Result, err = verify(ctx, outcome.Code, p, request)
 	} else {

@@ -41,9 +41,7 @@ func (p Printer) replayByRecipe(r corpus.Record) string {
 	}
 	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(plan.Quote(r.Test)), ShellQuote(r.Package))
 	words = append(words, setting.Args(r.Settings)...)
-	for _, pair := range r.Env {
-		words = append(words, "--env", ShellQuote(pair))
-	}
+	words = append(words, each(r.Inputs().Args(), ShellQuote)...)
 	if r.Kind == model.Nondeterminism {
 		words = append(words, "--verify")
 	}

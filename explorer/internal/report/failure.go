@@ -29,7 +29,7 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	if f.Expected {
 		expected = "expected "
 	}
-	what(p.Out, "  "+f.ID+"  "+expected, model.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
+	what(p.Out, "  "+f.ID+"  "+expected, f.Record.Failure)
 	block(p.Out, indent+"| ", f.Output)
 	switch {
 	case f.MetWhile != "":
@@ -45,7 +45,7 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	if f.Known != "" {
 		printf(p.Out, "%sknown: %s\n", indent, oneLine(f.Known))
 	}
-	if f.NeedsStall {
+	if f.NeedsLag {
 		printf(p.Out, "%sneeds a stall: time moved, by up to %v, while a goroutine was runnable; not seen with --stall 0\n", indent, f.Settings.Stall)
 	}
 	p.reproducer(f)

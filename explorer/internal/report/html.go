@@ -83,7 +83,7 @@ func (p Printer) HTML(s sweep.Summary) ([]byte, error) {
 		f := item.failure
 		shown := pageFailure{Failure: f, Title: title(f), Standing: standing(f), Commit: commit(f), Command: p.replayAlone(f)}
 		shown.Details = p.capture(func(p Printer) {
-			what(p.Out, "", model.Failure{Kind: f.Kind, Name: f.Name, Message: f.Message, Stacks: f.Stacks})
+			what(p.Out, "", f.Record.Failure)
 		})
 		if f.Reproducer != nil {
 			shown.Text = f.Reproducer.Format()

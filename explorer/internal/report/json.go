@@ -72,7 +72,7 @@ type jsonFailure struct {
 	Count       int        `json:"count"`
 	FirstRun    int        `json:"first_run"`
 	Recipe      string     `json:"recipe"`
-	NeedsStall  bool       `json:"needs_stall"`
+	NeedsLag    bool       `json:"needs_stall"`
 	StepsBefore int        `json:"steps_before"`
 	Steps       int        `json:"steps"`
 	ShrinkRuns  int        `json:"shrink_runs"`
@@ -122,7 +122,7 @@ func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
 	}
 	return jsonFailure{
 		ID: f.ID, Kind: f.Kind, Message: f.Message, Expected: f.Expected,
-		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsStall: f.NeedsStall,
+		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsLag: f.NeedsLag,
 		StepsBefore: f.StepsBefore, Steps: f.Steps, ShrinkRuns: f.ShrinkRuns,
 		Reproducer: f.ReproducerPath, Replay: p.replayAlone(f), Known: f.Known, MetWhile: f.MetWhile,
 		Variants: variants, New: f.New, RateJumped: f.Jumped(),

@@ -4,62 +4,83 @@ package runner
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// A Pool runs requests on up to a fixed number of workers, each booted when it is first needed.
-type Pool struct {
-	config worker.Config
-	// idle has one entry for each worker that is not in use; nil stands for one not yet booted.
-	idle chan *worker.Worker
+// A Worker does runs, for one request at a time. The real one is a *worker.Worker.
+type Worker interface {
+	// Tests returns the binary's top-level tests, in source order.
+	Tests(context.Context) ([]string, error)
+	// Run returns one result for each run that the request asks for.
+	Run(context.Context, wire.Request) ([]wire.Result, error)
+	Close()
 }
 
-// New returns a pool of that many workers, whose runs see env. With zero workers it does one run
-// at a time, each in a fresh process.
-func New(binary *build.Binary, env []string, workers int) *Pool {
-	config := Config(binary, env)
-	config.Fork = workers > 0
-	return newPool(config, max(1, workers))
+// A Spec says what a worker runs.
+type Spec struct {
+	Binary *build.Binary
+	Inputs setting.Inputs
+	// Fork forks one process for many runs. Otherwise each run is a fresh process.
+	Fork bool
 }
 
-// Config returns what a worker needs to run the binary.
-func Config(binary *build.Binary, env []string) worker.Config {
-	p := binary.Package
+// Config returns what a real worker needs.
+func (s Spec) Config() worker.Config {
+	p := s.Binary.Package
 	if slices.Contains(p.Modules, build.AntithesisModule) {
-		env = SetEnv(env, "ANTITHESIS_SDK_LOCAL_OUTPUT="+rt.AssertionsFile)
+		s.Inputs = s.Inputs.WithEnv("ANTITHESIS_SDK_LOCAL_OUTPUT=" + rt.AssertionsFile)
 	}
-	return worker.Config{Binary: binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources, Env: env, Args: append(binary.TestFlags(), testFlags(env)...)}
-}
-
-// testFlagsKey holds the test binary's flags, a line each. As a variable they go wherever a run's
-// environment does: into records, reproducers and printed commands.
-const testFlagsKey = "SEEDSWEEP_TEST_FLAGS="
-
-func testFlags(env []string) []string {
-	for _, pair := range env {
-		if flags, ok := strings.CutPrefix(pair, testFlagsKey); ok && flags != "" {
-			return strings.Split(flags, "\n")
-		}
+	return worker.Config{
+		Binary: s.Binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources,
+		Env: s.Inputs.Env, Args: append(s.Binary.TestFlags(), s.Inputs.Flags...), Fork: s.Fork,
 	}
-	return nil
 }
 
-// AddTestFlag returns a copy of env under which the test binary gets one more flag.
-func AddTestFlag(env []string, flag string) []string {
-	return SetEnv(env, testFlagsKey+strings.Join(append(testFlags(env), flag), "\n"))
+// A Starter makes workers. The nil Starter makes real ones.
+type Starter func(Spec) Worker
+
+// A Pool runs requests on up to a fixed number of workers, each started when it is first needed.
+type Pool struct {
+	start Starter
+	spec  Spec
+	// idle has one entry for each worker that is not in use; nil stands for one not yet started.
+	idle chan Worker
 }
 
-func newPool(config worker.Config, size int) *Pool {
-	p := &Pool{config: config, idle: make(chan *worker.Worker, size)}
+// New returns a pool of real workers.
+func New(binary *build.Binary, inputs setting.Inputs, workers int) *Pool {
+	return Starter(nil).Pool(binary, inputs, workers)
+}
+
+// Pool returns a pool of that many workers. With zero workers it does one run at a time, each in a fresh process.
+func (start Starter) Pool(binary *build.Binary, inputs setting.Inputs, workers int) *Pool {
+	if start == nil {
+		start = func(s Spec) Worker { return worker.New(s.Config()) }
+	}
+	return newPool(start, Spec{Binary: binary, Inputs: inputs, Fork: workers > 0}, max(1, workers))
+}
+
+func newPool(start Starter, spec Spec, size int) *Pool {
+	p := &Pool{start: start, spec: spec, idle: make(chan Worker, size)}
 	for range size {
 		p.idle <- nil
 	}
 	return p
+}
+
+// Inputs returns what the pool's workers are started with.
+func (p *Pool) Inputs() setting.Inputs { return p.spec.Inputs }
+
+// With returns a new pool like p whose workers are started with other inputs.
+func (p *Pool) With(inputs setting.Inputs) *Pool {
+	spec := p.spec
+	spec.Inputs = inputs
+	return newPool(p.start, spec, p.Size())
 }
 
 // Size returns how many requests the pool serves at once.
@@ -67,23 +88,11 @@ func (p *Pool) Size() int { return cap(p.idle) }
 
 // Twin returns a new pool like p whose garbage collector runs at another pace, which no run should notice.
 func (p *Pool) Twin() *Pool {
-	config, pace := p.config, "GOGC=10"
-	if slices.Contains(config.Env, pace) {
+	pace := "GOGC=10"
+	if slices.Contains(p.Inputs().Env, pace) {
 		pace = "GOGC=200"
 	}
-	config.Env = SetEnv(config.Env, pace)
-	return newPool(config, p.Size())
-}
-
-// SetEnv returns a copy of env that has the K=V pair, in place of any other with its key.
-func SetEnv(env []string, pair string) []string {
-	key, _, _ := strings.Cut(pair, "=")
-	env = slices.Clone(env)
-	if i := slices.IndexFunc(env, func(old string) bool { return strings.HasPrefix(old, key+"=") }); i >= 0 {
-		env[i] = pair
-		return env
-	}
-	return append(env, pair)
+	return p.With(p.Inputs().WithEnv(pace))
 }
 
 // Close ends the workers. No request may be in progress.
@@ -97,7 +106,7 @@ func (p *Pool) Close() {
 }
 
 // take waits for a worker's place. The caller sends it back to p.idle.
-func (p *Pool) take(ctx context.Context) (*worker.Worker, error) {
+func (p *Pool) take(ctx context.Context) (Worker, error) {
 	if ctx.Err() == nil {
 		select {
 		case w := <-p.idle:
@@ -109,21 +118,21 @@ func (p *Pool) take(ctx context.Context) (*worker.Worker, error) {
 }
 
 // with calls f on a worker that nobody else is using.
-func (p *Pool) with(ctx context.Context, f func(*worker.Worker) error) error {
+func (p *Pool) with(ctx context.Context, f func(Worker) error) error {
 	w, err := p.take(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { p.idle <- w }()
 	if w == nil {
-		w = worker.New(p.config)
+		w = p.start(p.spec)
 	}
 	return f(w)
 }
 
 // Tests returns the binary's top-level tests, in source order.
 func (p *Pool) Tests(ctx context.Context) (tests []string, err error) {
-	err = p.with(ctx, func(w *worker.Worker) (err error) {
+	err = p.with(ctx, func(w Worker) (err error) {
 		tests, err = w.Tests(ctx)
 		return err
 	})
@@ -132,7 +141,7 @@ func (p *Pool) Tests(ctx context.Context) (tests []string, err error) {
 
 // Batch returns the results of all the runs that the request asks for, from one worker.
 func (p *Pool) Batch(ctx context.Context, request wire.Request) (results []wire.Result, err error) {
-	err = p.with(ctx, func(w *worker.Worker) (err error) {
+	err = p.with(ctx, func(w Worker) (err error) {
 		results, err = w.Run(ctx, request)
 		return err
 	})
@@ -155,9 +164,7 @@ func (p *Pool) Fresh(ctx context.Context, request wire.Request) (wire.Result, er
 		return wire.Result{}, err
 	}
 	defer func() { p.idle <- resting }()
-	config := p.config
-	config.Fork = false
-	fresh := newPool(config, 1)
+	fresh := p.start.Pool(p.spec.Binary, p.spec.Inputs, 0)
 	defer fresh.Close()
 	return fresh.Run(ctx, request)
 }

@@ -50,7 +50,7 @@ type savedFailure struct {
 // identity names what is swept and how. Sweeps with one identity give one answer.
 func identity(targets []plan.Target, o Options) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%v %q %v %v %v %v %v %v %v", o.Seeds, o.Env, o.Guided, o.Verify, o.FailFast, o.NoShrink, o.For, o.AllowKnown, o.Profile != nil)
+	fmt.Fprintf(hash, "%v %q %v %v %v %v %v %v %v", o.Seeds, o.Inputs, o.Guided, o.Verify, o.FailFast, o.NoShrink, o.For, o.AllowKnown, o.Profile != nil)
 	for _, t := range targets {
 		fmt.Fprintf(hash, "\n%q %q %s %v", t.Binary.Package.Path, t.Test, t.Binary.Build.Binary, t.Settings)
 		for _, k := range t.Kept {

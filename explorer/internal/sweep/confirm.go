@@ -15,6 +15,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func (j *job) takeRun(ctx context.Context, try search.Try, result wire.Result, r
 		return fmt.Errorf("recipe %s: %s", corpus.FormatRecipe(request.Noise), result.Error)
 	}
 	if rerun != nil && !j.code.Repeats(result, *rerun) {
-		f, err := j.nondeterminism(ctx, request, j.Env, result, *rerun)
+		f, err := j.nondeterminism(ctx, request, j.Inputs, result, *rerun)
 		if err != nil {
 			return err
 		}
@@ -38,7 +39,7 @@ func (j *job) takeRun(ctx context.Context, try search.Try, result wire.Result, r
 	j.expect(result)
 	var causes []*Failure
 	for _, failure := range result.Unexcused(j.excused) {
-		f, err := j.causeOf(ctx, request, j.Env, result, failure)
+		f, err := j.causeOf(ctx, request, j.Inputs, result, failure)
 		if errors.Is(err, errOutOfTime) {
 			j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("recipe %s failed, but --for ran out before that was confirmed", corpus.FormatRecipe(request.Noise)))
 		}
@@ -94,7 +95,7 @@ func (j *job) expect(result wire.Result) {
 }
 
 // causeOf returns the entry that a run's failure counts toward, making one if need be.
-func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, result wire.Result, failure model.Failure) (*Failure, error) {
+func (j *job) causeOf(ctx context.Context, request wire.Request, inputs setting.Inputs, result wire.Result, failure model.Failure) (*Failure, error) {
 	if err := j.claimRecord(ctx, failure); err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, r
 	// One that only a kept reproducer has had so far gets a recipe from the first seed that has it.
 	if f == nil || f.Expected && !j.expected(failure) || f.Count == 0 && !request.Scripted {
 		var err error
-		if f, err = j.confirm(ctx, request, env, result, failure); err != nil {
+		if f, err = j.confirm(ctx, request, inputs, result, failure); err != nil {
 			return nil, err
 		}
 		j.byID[id] = f
@@ -119,10 +120,10 @@ func (j *job) causeOf(ctx context.Context, request wire.Request, env []string, r
 
 // confirm replays a failing run in a fresh process, and enters the failure, or nondeterminism if it
 // does not repeat.
-func (j *job) confirm(ctx context.Context, request wire.Request, env []string, result wire.Result, failure model.Failure) (*Failure, error) {
+func (j *job) confirm(ctx context.Context, request wire.Request, inputs setting.Inputs, result wire.Result, failure model.Failure) (*Failure, error) {
 	j.progress("replaying a failure")
 	request.Trace, request.Record = true, true
-	replay, err := j.poolFor(env).Fresh(ctx, request)
+	replay, err := j.poolFor(inputs).Fresh(ctx, request)
 	if err == nil && replay.Error != "" {
 		err = errors.New(replay.Error)
 	}
@@ -130,30 +131,30 @@ func (j *job) confirm(ctx context.Context, request wire.Request, env []string, r
 		return nil, fmt.Errorf("replaying %s: %w", corpus.FormatRecipe(request.Noise), err)
 	}
 	if !j.code.Repeats(result, replay) {
-		return j.nondeterminism(ctx, request, env, result, replay)
+		return j.nondeterminism(ctx, request, inputs, result, replay)
 	}
-	return j.enter(request, env, failure, replay), nil
+	return j.enter(request, inputs, failure, replay), nil
 }
 
 // nondeterminism returns the test's entry for runs that do not repeat, of which a and b are an example.
-func (j *job) nondeterminism(ctx context.Context, request wire.Request, env []string, a, b wire.Result) (*Failure, error) {
+func (j *job) nondeterminism(ctx context.Context, request wire.Request, inputs setting.Inputs, a, b wire.Result) (*Failure, error) {
 	if f := j.byID[j.id(model.Failure{Kind: model.Nondeterminism})]; f != nil {
 		return f, nil
 	}
 	j.progress("comparing runs that differ")
-	twin := j.poolFor(env).Twin()
+	twin := j.poolFor(inputs).Twin()
 	defer twin.Close()
-	first, second, differ, err := Diverge(ctx, j.code, j.poolFor(env), twin, request)
+	first, second, differ, err := Diverge(ctx, j.code, j.poolFor(inputs), twin, request)
 	if err != nil {
 		return nil, err
 	}
 	if differ {
-		return j.enter(request, env, cause.Nondeterminism(first, second), first), nil
+		return j.enter(request, inputs, cause.Nondeterminism(first, second), first), nil
 	}
 	a.Events, b.Events = nil, nil
 	failure := cause.Nondeterminism(a, b)
 	failure.Message += "\nfurther runs with a trace all agreed, so the first event that differs is not known"
-	return j.enter(request, env, failure, first), nil
+	return j.enter(request, inputs, failure, first), nil
 }
 
 // Diverge looks for two traced runs of the request that differ. The first is in a fresh process, and
@@ -178,7 +179,7 @@ func Diverge(ctx context.Context, code cause.Code, p, twin *runner.Pool, request
 }
 
 // enter makes a traced run the example of its failure's cause. The run is the next to be counted.
-func (j *job) enter(request wire.Request, env []string, failure model.Failure, traced wire.Result) *Failure {
+func (j *job) enter(request wire.Request, inputs setting.Inputs, failure model.Failure, traced wire.Result) *Failure {
 	id := j.id(failure)
 	f := j.byID[id]
 	if f == nil {
@@ -188,10 +189,10 @@ func (j *job) enter(request wire.Request, env []string, failure model.Failure, t
 	}
 	f.Record = corpus.Record{
 		ID: id, Package: j.test.Package, Test: request.Test,
-		Kind: failure.Kind, Name: failure.Name, Message: failure.Message, Stacks: j.code.Focus(failure).Stacks,
+		Failure:  j.code.Focus(failure),
 		Expected: j.expected(failure),
 		Count:    f.Count, FirstRun: j.test.Runs + 1,
-		Recipe: request.Noise, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: env,
+		Recipe: request.Noise, Fingerprint: traced.Fingerprint, Settings: request.Settings, Env: inputs.Env, Flags: inputs.Flags,
 		Build: j.target.Binary.Build,
 	}
 	request.Trace, request.Record = false, false
@@ -209,10 +210,10 @@ func (j *job) enter(request wire.Request, env []string, failure model.Failure, t
 // isStale returns a test of whether a stored reproducer has lost the failure. When in doubt, it has not.
 func (j *job) isStale(ctx context.Context, f *Failure) func(*corpus.Reproducer) bool {
 	return func(r *corpus.Reproducer) bool {
-		if r.Settings != f.Settings || !slices.Equal(r.Env, f.Env) {
+		if r.Settings != f.Settings || !r.Inputs().Equal(f.Inputs()) {
 			return false
 		}
-		trial, err := Retry{Pool: j.poolFor(r.Env), Reproducer: r, Settings: r.Settings, StepsOnly: true}.Run(ctx)
+		trial, err := Retry{Pool: j.poolFor(r.Inputs()), Reproducer: r, Settings: r.Settings, StepsOnly: true}.Run(ctx)
 		return ctx.Err() == nil && (err != nil || trial.Verdict != StillFails)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // loadFrontier readies a guided search, from where an earlier sweep of this build left it.
 func (j *job) loadFrontier() {
-	stored := corpus.Frontier{Of: fmt.Sprintf("%s %v %q", j.target.Binary.Build.Binary, j.target.Settings, j.Env)}
+	stored := corpus.Frontier{Of: fmt.Sprintf("%s %v %q", j.target.Binary.Build.Binary, j.target.Settings, j.Inputs)}
 	if j.Store != nil {
 		var err error
 		if stored, err = j.Store.Frontier(j.test.Package, j.test.Name, stored.Of); err != nil {
@@ -33,7 +33,7 @@ func (j *job) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	workers := runner.New(binary, j.Env, j.Workers)
+	workers := runner.New(binary, j.Inputs, j.Workers)
 	defer workers.Close()
 	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil && !passed(j.guidedEnd) {
 		err = j.round(ctx, workers, j.frontier.Round(j.Guided-j.test.Guided))

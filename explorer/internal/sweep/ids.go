@@ -45,7 +45,7 @@ func (j *job) claimRecord(ctx context.Context, f model.Failure) error {
 	}
 	record := corpus.Record{ID: coarse, Package: j.test.Package, Test: j.target.Test}
 	if r, err := j.Store.Reproducer(record); err == nil && r.Settings.Race == j.target.Settings.Race {
-		result, err := j.poolFor(r.Env).Run(ctx, r.Request())
+		result, err := j.poolFor(r.Inputs()).Run(ctx, r.Request())
 		if err != nil {
 			return err
 		}

@@ -7,13 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -55,7 +55,7 @@ func (j *job) replayKept(ctx context.Context) {
 func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 	k.Settings.Race = j.target.Settings.Race
 	trial, err := Retry{
-		Pool: j.poolFor(k.Env), Reproducer: k.Reproducer, Settings: k.Settings, StepsOnly: k.Known != "",
+		Pool: j.poolFor(k.Inputs()), Reproducer: k.Reproducer, Settings: k.Settings, StepsOnly: k.Known != "",
 		Known:    func(f model.Failure) bool { return j.known[j.id(f)] != "" },
 		Progress: func(passed, needed int) { j.progress(filepath.Base(k.Path) + ": " + SeedsLeft(passed, needed)) },
 	}.Run(ctx)
@@ -76,7 +76,7 @@ func (j *job) replayOne(ctx context.Context, k corpus.Saved) error {
 		}
 	}
 	for _, failure := range trial.Result.Unexcused(j.excused) {
-		f, err := j.causeOf(ctx, trial.Request, k.Env, trial.Result, failure)
+		f, err := j.causeOf(ctx, trial.Request, k.Inputs(), trial.Result, failure)
 		if err != nil {
 			return err
 		}
@@ -107,14 +107,14 @@ func (j *job) excused(f model.Failure) bool {
 	return j.expected(f) || had && !before.Expected && j.AllowKnown
 }
 
-// poolFor returns workers whose runs see env, which a kept reproducer brings with it.
-func (j *job) poolFor(env []string) *runner.Pool {
-	if slices.Equal(env, j.Env) {
+// poolFor returns workers that are started with the inputs, which a kept reproducer brings with it.
+func (j *job) poolFor(inputs setting.Inputs) *runner.Pool {
+	if inputs.Equal(j.pool.Inputs()) {
 		return j.pool
 	}
-	key := strings.Join(env, "\x00")
+	key := fmt.Sprintf("%q", inputs)
 	if j.otherPools[key] == nil {
-		j.otherPools[key] = runner.New(j.target.Binary, env, j.Workers)
+		j.otherPools[key] = j.pool.With(inputs)
 	}
 	return j.otherPools[key]
 }
@@ -128,8 +128,8 @@ func (j *job) closePools() {
 // Reshrink goes on shrinking a recorded failure from its reproducer, and saves the result if it is no worse.
 // The first of the test's failures is that one; others were met on the way.
 func Reshrink(ctx context.Context, target plan.Target, record corpus.Record, from *corpus.Reproducer, o Options) (*Test, error) {
-	o.Env = from.Env
-	workers := runner.New(target.Binary, o.Env, o.Workers)
+	o.Inputs = from.Inputs()
+	workers := runner.New(target.Binary, o.Inputs, o.Workers)
 	defer workers.Close()
 	j := (&sweeper{Options: o, targets: 1}).newJob(target, workers, nil)
 	defer j.closePools()

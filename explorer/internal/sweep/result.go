@@ -139,8 +139,3 @@ type Failure struct {
 	// hasSteps tells that its first example has a script.
 	hasSteps bool
 }
-
-// Request returns the request for the run that the record's recipe replays.
-func Request(r corpus.Record) wire.Request {
-	return wire.Request{Test: r.Test, Settings: r.Settings, Scenario: model.Scenario{Noise: r.Recipe}}
-}

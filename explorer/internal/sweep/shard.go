@@ -112,7 +112,7 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 				f.trace, f.traceErr = traceOf(f, sources[f])
 			}
 			taken := slices.ContainsFunc(t.Failures, func(other *Failure) bool { return other.ID == f.CoarseID })
-			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(model.Failure{Kind: f.Kind, Message: f.Message, Stacks: f.Stacks}) {
+			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(f.Record.Failure) {
 				f.rename(f.CoarseID)
 			}
 			// A shard that shares the corpus has put its own failures there, so only it can say what is new.
@@ -220,7 +220,7 @@ func (t *Test) absorb(next *Test) {
 			t.Failures[i] = f
 		default:
 			t.Failures[i].Count += f.Count
-			t.Failures[i].NeedsStall = t.Failures[i].NeedsStall && (f.NeedsStall || f.Count == 0)
+			t.Failures[i].NeedsLag = t.Failures[i].NeedsLag && (f.NeedsLag || f.Count == 0)
 		}
 	}
 	t.Runs, t.Failed, t.Skipped = t.Runs+next.Runs, t.Failed+next.Failed, t.Skipped+next.Skipped

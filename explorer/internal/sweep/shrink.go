@@ -35,13 +35,13 @@ func (j *job) explain(ctx context.Context, f *Failure) error {
 	if err != nil {
 		return fmt.Errorf("running %s without stalls: %w", f.ID, err)
 	}
-	f.NeedsStall = needed
+	f.NeedsLag = needed
 	return nil
 }
 
 func reproducerOf(f *Failure, r wire.Request) *corpus.Reproducer {
 	return &corpus.Reproducer{
-		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env,
+		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env, Flags: f.Flags,
 		Tags:     build.OptionsOf(f.Build, r.Settings).Tags,
 		Scenario: r.Scenario,
 	}
@@ -99,7 +99,7 @@ func (j *job) shrink(ctx context.Context, f *Failure, example wire.Request) (min
 	problem := minimize.Problem{
 		Request: example, Kind: f.Kind, Same: j.hasFailure(f), NoShrink: j.NoShrink, Budget: j.Budget,
 		Run: func(ctx context.Context, requests []wire.Request) ([]wire.Result, error) {
-			results, err := j.poolFor(f.Env).RunAll(ctx, requests)
+			results, err := j.poolFor(f.Inputs()).RunAll(ctx, requests)
 			for i := 0; err == nil && i < len(results); i++ {
 				err = j.takeStrays(ctx, f, requests[i], results[i])
 			}
@@ -131,7 +131,7 @@ func (j *job) takeStrays(ctx context.Context, shrinking *Failure, request wire.R
 		if err := j.claimRecord(ctx, failure); err != nil {
 			return err
 		}
-		f, err := j.confirm(ctx, request, shrinking.Env, result, failure)
+		f, err := j.confirm(ctx, request, shrinking.Inputs(), result, failure)
 		if err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (j *job) takeStrays(ctx context.Context, shrinking *Failure, request wire.R
 	return nil
 }
 
-func (f *Failure) costly() bool { return cause.Costly(model.Failure{Kind: f.Kind, Message: f.Message}) }
+func (f *Failure) costly() bool { return cause.Costly(f.Record.Failure) }
 
 // needsStall tells whether the failure stays away once stalls are off. Turning them off shifts the
 // schedule too, so one passing run proves nothing: it takes enough fresh noise to have met the failure
@@ -168,7 +168,7 @@ func (j *job) needsStall(ctx context.Context, f *Failure) (bool, error) {
 	}
 	j.progress("running " + f.ID + " without stalls")
 	for batch := range slices.Chunk(requests, retryChunk) {
-		results, err := j.poolFor(f.Env).RunAll(ctx, batch)
+		results, err := j.poolFor(f.Inputs()).RunAll(ctx, batch)
 		if err != nil || slices.ContainsFunc(results, j.hasFailure(f)) {
 			return false, err
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -53,8 +54,7 @@ type Options struct {
 	Profile *Profile
 	// Workers is how many runs go on at once. Zero means one at a time, each in a fresh process.
 	Workers int
-	// Env holds K=V pairs for the runs.
-	Env []string
+	Inputs  setting.Inputs
 	// Verify runs every seed twice and compares.
 	Verify bool
 	// FailFast ends the sweep at its first unexpected failure.
@@ -179,7 +179,7 @@ type batch struct {
 // sweepPackage sweeps tests of one binary. Their batches form one queue, so workers go on to the
 // next test while the last seeds of this one are still running.
 func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
-	workers := runner.New(targets[0].Binary, s.Env, s.Workers)
+	workers := runner.New(targets[0].Binary, s.Inputs, s.Workers)
 	defer workers.Close()
 	twin := workers.Twin()
 	defer twin.Close()
@@ -189,7 +189,7 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 		if s.err = err; err != nil {
 			return
 		}
-		swept = runner.New(binary, s.Env, s.Workers)
+		swept = runner.New(binary, s.Inputs, s.Workers)
 		defer swept.Close()
 	}
 

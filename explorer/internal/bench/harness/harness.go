@@ -15,6 +15,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
 
 // Main runs a benchmark, and exits with its error.
@@ -47,7 +48,7 @@ func Open(ctx context.Context, pkg, pattern string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{Binary: binary, Pool: runner.New(binary, nil, runtime.GOMAXPROCS(0))}
+	s := &Suite{Binary: binary, Pool: runner.New(binary, setting.Inputs{}, runtime.GOMAXPROCS(0))}
 	if s.Tests, err = s.Pool.Tests(ctx); err != nil {
 		s.Close()
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -44,7 +45,7 @@ func main() {
 			return err
 		}
 		defer binary.Close()
-		workers := runner.New(binary, nil, runtime.GOMAXPROCS(0))
+		workers := runner.New(binary, setting.Inputs{}, runtime.GOMAXPROCS(0))
 		defer workers.Close()
 		return measure(ctx, workers)
 	})

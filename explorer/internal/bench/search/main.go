@@ -12,6 +12,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -50,7 +51,7 @@ func main() {
 		if err != nil {
 			return err
 		}
-		workers := runner.New(binary, nil, suite.Pool.Size())
+		workers := runner.New(binary, setting.Inputs{}, suite.Pool.Size())
 		defer workers.Close()
 		fmt.Printf("Median runs to the first failure, over %d starts:\n", *starts)
 		for _, test := range suite.Tests {

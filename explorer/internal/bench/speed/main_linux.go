@@ -18,6 +18,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -82,9 +83,9 @@ func report(name string, m [2]time.Duration, units int) {
 	fmt.Printf("%-28s %10v against %10v: %.3f times\n", name, m[0]/time.Duration(units), m[1]/time.Duration(units), float64(m[0])/float64(m[1]))
 }
 
-func (b bench) command(dir string, env []string, name string, args ...string) error {
+func (b bench) command(dir string, flags []string, name string, args ...string) error {
 	cmd := exec.CommandContext(b.ctx, name, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), flags...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", name, err, out)
 	}
@@ -92,8 +93,8 @@ func (b bench) command(dir string, env []string, name string, args ...string) er
 }
 
 // simulate runs the first seeds on one worker, whose CPU time counts once it has ended.
-func (b bench) simulate(binary *build.Binary, env []string, test string, seeds int) (simulated time.Duration, _ error) {
-	workers := runner.New(binary, env, 1)
+func (b bench) simulate(binary *build.Binary, flags []string, test string, seeds int) (simulated time.Duration, _ error) {
+	workers := runner.New(binary, setting.Inputs{Flags: flags}, 1)
 	defer workers.Close()
 	results, err := workers.Batch(b.ctx, wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.FromSeed(0), Runs: seeds})
 	for _, r := range results {
@@ -146,7 +147,7 @@ func (b bench) scale() error {
 	for _, test := range suite.Tests {
 		sized := func(times, repeats int) func() error {
 			return func() error {
-				_, err := b.simulate(suite.Binary, runner.AddTestFlag(nil, fmt.Sprint("-times=", times)), test, 8*repeats)
+				_, err := b.simulate(suite.Binary, []string{fmt.Sprint("-times=", times)}, test, 8*repeats)
 				return err
 			}
 		}
@@ -189,7 +190,7 @@ func (b bench) branches() error {
 	}
 	defer binary.Close()
 	request := wire.Request{Test: "TestSteadyLoad", Settings: model.DefaultSettings(), Scenario: model.FromSeed(0)}
-	first := runner.New(binary, nil, 1)
+	first := runner.New(binary, setting.Inputs{}, 1)
 	trunk, err := first.Run(b.ctx, request)
 	if first.Close(); err != nil {
 		return err
@@ -201,7 +202,7 @@ func (b bench) branches() error {
 	}
 	atOnce := func(n int) func() error {
 		return func() error {
-			workers := runner.New(binary, nil, 1)
+			workers := runner.New(binary, setting.Inputs{}, 1)
 			defer workers.Close()
 			for some := range slices.Chunk(requests, n) {
 				if _, err := workers.RunAll(b.ctx, some); err != nil {
