@@ -65,6 +65,19 @@ type Build struct {
 	Flags  []string `json:"flags,omitempty"`
 }
 
+// GoEnv returns the values of GOFLAGS and GOEXPERIMENT that give the build's Flags.
+func (b Build) GoEnv() (goflags, experiment string) {
+	var words []string
+	for _, word := range b.Flags {
+		if value, ok := strings.CutPrefix(word, "GOEXPERIMENT="); ok {
+			experiment = value
+		} else {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " "), experiment
+}
+
 // A storedRecord is a Record's file. It shares no struct with package wire, which may change freely.
 type storedRecord struct {
 	Format      int               `json:"format"`

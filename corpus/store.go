@@ -38,6 +38,13 @@ type Store struct {
 	Dir string
 }
 
+// Is tells whether both stores name one folder.
+func (s Store) Is(other Store) bool {
+	a, _ := filepath.Abs(s.Dir)
+	b, _ := filepath.Abs(other.Dir)
+	return a == b
+}
+
 func (s Store) failures() string { return filepath.Join(s.Dir, "failures") }
 
 func (s Store) path(r Record, suffix string) string {

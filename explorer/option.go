@@ -28,7 +28,7 @@ func Seeds(n int) Option {
 	return func(o *options) { o.seeds = n }
 }
 
-// Expect declares a known failure whose message contains text. The explore command shows such a failure
+// Expect declares an expected failure, whose message contains text. The explore command shows such a failure
 // but does not exit with 1 for it. Under plain go test it must occur.
 func Expect(text string) Option {
 	return func(o *options) { o.expect = append(o.expect, text) }

@@ -16,6 +16,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/gotest"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
@@ -68,11 +69,11 @@ func Test(t *testing.T, workload func(*sim.World), options ...Option) {
 	for _, test := range tests {
 		if test.Fails() || test.Unjudged() || len(test.Missing) > 0 {
 			t.Error("\n" + env.Report(test))
-		} else if test.Status != sweep.Skipped {
+		} else if test.Status != result.Skipped {
 			t.Log("\n" + env.Report(test))
 		}
 	}
-	if tests[0].Status == sweep.Skipped {
+	if tests[0].Status == result.Skipped {
 		t.Skip(report.Plain(tests[0].Skip))
 	}
 }
@@ -80,7 +81,7 @@ func Test(t *testing.T, workload func(*sim.World), options ...Option) {
 // unclaimed has the first call of Test retry the kept reproducers that no call is for.
 var unclaimed sync.Once
 
-func retryUnclaimed(ctx context.Context, binary *build.Binary) (_ []*sweep.Test, err error) {
+func retryUnclaimed(ctx context.Context, binary *build.Binary) (_ []*result.Test, err error) {
 	query := queryFor(binary, setting.Inputs{})
 	query.Run, query.Skip = patternOf("test.run"), patternOf("test.skip")
 	p, err := plan.Unclaimed(ctx, query, binary)
@@ -101,7 +102,7 @@ func patternOf(name string) *plan.Pattern {
 }
 
 // sweepWithVariables sweeps the test until its runs have had every variable that they read.
-func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, o options, env *gotest.Environment) ([]*sweep.Test, error) {
+func sweepWithVariables(ctx context.Context, binary *build.Binary, name string, o options, env *gotest.Environment) ([]*result.Test, error) {
 	for {
 		read, err := variablesRead(ctx, binary, name, env.Inputs())
 		if err != nil {
@@ -132,13 +133,13 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, input
 	settings := queryFor(binary, inputs).Settings
 	settings.Stall = 0 // it may step the world by hand
 	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Scenario: model.FromSeed(0), Runs: seeds})
-	for _, result := range results {
-		read = append(read, result.Variables...)
+	for _, run := range results {
+		read = append(read, run.Variables...)
 	}
 	return read, err
 }
 
-func sweepPlan(ctx context.Context, p *plan.Plan, q plan.Query, seeds int) ([]*sweep.Test, error) {
+func sweepPlan(ctx context.Context, p *plan.Plan, q plan.Query, seeds int) ([]*result.Test, error) {
 	tests, err := sweep.Run(ctx, p.Targets, sweep.Options{Seeds: sweep.FirstSeeds(uint64(seeds)), Inputs: q.Inputs, Workers: q.Workers, Log: q.Log})
 	return tests, errors.Join(append(p.Errors, err)...)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 func (a *app) corpusCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func (a *app) show(id string) error {
 	if err != nil {
 		return err
 	}
-	failure := &sweep.Failure{Record: record, Saved: true}
+	failure := &result.Finding{Record: record, Saved: true}
 	if failure.Reproducer, err = store.Reproducer(record); err == nil {
 		failure.ReproducerPath = store.ReproducerPath(record)
 		failure.Variants, err = store.Variants(record)
@@ -83,9 +83,9 @@ func (a *app) remove(id string) error {
 }
 
 func (a *app) keepCommand() *cobra.Command {
-	var known string
+	var link string
 	cmd := &cobra.Command{Use: "keep ID...", Short: "Copy reproducers into their package's testdata, where go test and every sweep replay them"}
-	cmd.Flags().StringVar(&known, "known", "", "`link` to the report of a bug that is not fixed yet, and so should fail nothing")
+	cmd.Flags().StringVar(&link, "known", "", "`link` to the report of a bug that is not fixed yet, and so should fail nothing")
 	cmd.RunE = eachID(func(id string) error {
 		record, err := a.store().Load(id)
 		if err != nil {
@@ -98,7 +98,7 @@ func (a *app) keepCommand() *cobra.Command {
 		if !p.Local {
 			return fmt.Errorf("%s is not in your module, so nothing can be kept in it", record.Package)
 		}
-		paths, err := a.store().Keep(record, p.Dir, strings.TrimSpace(known))
+		paths, err := a.store().Keep(record, p.Dir, strings.TrimSpace(link))
 		for _, path := range paths {
 			fmt.Println("kept", report.Plain(path))
 		}

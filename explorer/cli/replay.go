@@ -13,6 +13,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/replay"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 type replayFlags struct {
@@ -66,9 +67,9 @@ Exit status: 0 the run passed, 1 it failed, 2 it could not run, the test skipped
 }
 
 // replay works out what its first argument is. With --run it is a recipe, since an id may be all digits too.
-func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay.Outcome, error) {
+func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (result.Replay, error) {
 	if len(args) == 0 {
-		return replay.Outcome{}, errors.New("replay needs a failure's id, a reproducer file, or a recipe with --run")
+		return result.Replay{}, errors.New("replay needs a failure's id, a reproducer file, or a recipe with --run")
 	}
 	what := args[0]
 	o := replay.Options{Store: a.store(), Adjust: f.adjust, Inputs: f.inputs, Tags: f.tags, Verify: f.verify, Log: a.log, Status: a.bar.Status}
@@ -82,13 +83,13 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay
 	needsRun := fmt.Errorf("a recipe needs its test: replay %s --run TEST [package]", strings.TrimSpace(what))
 	switch {
 	case !isFile && strings.Contains(what, "@"):
-		return replay.Outcome{}, cmp.Or(recipeErr, needsRun)
+		return result.Replay{}, cmp.Or(recipeErr, needsRun)
 	case len(args) > 1:
-		return replay.Outcome{}, fmt.Errorf("%q is one argument too many: only a recipe, with --run, takes a package", args[1])
+		return result.Replay{}, fmt.Errorf("%q is one argument too many: only a recipe, with --run, takes a package", args[1])
 	case isFile:
 		reproducer, err := corpus.ReadReproducer(what)
 		if err != nil {
-			return replay.Outcome{}, err
+			return result.Replay{}, err
 		}
 		return replay.Reproducer(ctx, reproducer, o)
 	}
@@ -97,19 +98,19 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (replay
 		err = fmt.Errorf("%w; %w", err, needsRun)
 	}
 	if err != nil {
-		return replay.Outcome{}, err
+		return result.Replay{}, err
 	}
 	return replay.Record(ctx, record, o)
 }
 
-func replayRecipe(ctx context.Context, text, run string, packages []string, o replay.Options) (replay.Outcome, error) {
+func replayRecipe(ctx context.Context, text, run string, packages []string, o replay.Options) (result.Replay, error) {
 	recipe, err := corpus.ParseRecipe(text)
 	if err != nil {
-		return replay.Outcome{}, err
+		return result.Replay{}, err
 	}
 	pattern, err := parsePattern("run", run)
 	if err != nil {
-		return replay.Outcome{}, err
+		return result.Replay{}, err
 	}
 	return replay.Recipe(ctx, recipe, pattern, orAllPackages(packages), o)
 }

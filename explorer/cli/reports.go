@@ -13,13 +13,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 )
 
 // reportFlags say what to make of a sweep, which a merge of its shards does too.
 type reportFlags struct {
 	json, junit, html, markdown string
-	requireGoals, allowKnown    bool
+	requireGoals, allowRecorded bool
 }
 
 func (r *reportFlags) register(flags *pflag.FlagSet) {
@@ -28,7 +29,7 @@ func (r *reportFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&r.html, "html", "", "also write it to this `file` as one page, with timelines")
 	flags.StringVar(&r.markdown, "markdown", "", "also write it to this `file` as Markdown, for a job summary")
 	flags.BoolVar(&r.requireGoals, "require-goals", false, "fail if some goal was reached by no run")
-	flags.BoolVar(&r.allowKnown, "allow-known", false, "do not fail for a failure that the corpus already has")
+	flags.BoolVar(&r.allowRecorded, "allow-known", false, "do not fail for a failure that the corpus already has")
 }
 
 func (r *reportFlags) check() error {
@@ -54,14 +55,14 @@ func checkOutput(flag, path string) error {
 
 // conclude writes every report that it can, and returns the error that decides the exit status. unwritten
 // is the error of any other file.
-func (a *app) conclude(f *reportFlags, s sweep.Summary, took time.Duration, unwritten error) error {
+func (a *app) conclude(f *reportFlags, s result.Summary, took time.Duration, unwritten error) error {
 	if len(s.Tests) > 0 {
 		a.printer.MissedGoals(s.MissedGoals())
 		a.printer.Summary(s.Tests, took)
 	}
 	for _, report := range []struct {
 		path   string
-		render func(sweep.Summary) ([]byte, error)
+		render func(result.Summary) ([]byte, error)
 	}{{f.json, a.printer.JSON}, {f.junit, a.printer.JUnit}, {f.html, a.printer.HTML}, {f.markdown, a.printer.Markdown}} {
 		if report.path != "" {
 			data, err := report.render(s)
@@ -71,17 +72,17 @@ func (a *app) conclude(f *reportFlags, s sweep.Summary, took time.Duration, unwr
 			unwritten = errors.Join(unwritten, err)
 		}
 	}
-	anyTest := func(matches func(*sweep.Test) bool) bool { return slices.ContainsFunc(s.Tests, matches) }
+	anyTest := func(matches func(*result.Test) bool) bool { return slices.ContainsFunc(s.Tests, matches) }
 	switch {
 	case unwritten != nil:
 		return unwritten
-	case anyTest((*sweep.Test).Fails), f.requireGoals && s.Shard.Of == 0 && len(s.MissedGoals()) > 0:
+	case anyTest((*result.Test).Fails), f.requireGoals && s.Shard.Of == 0 && len(s.MissedGoals()) > 0:
 		return errFailed
-	case len(s.Errors) > 0 || anyTest(func(t *sweep.Test) bool { return len(t.Errors) > 0 }):
+	case len(s.Errors) > 0 || anyTest(func(t *result.Test) bool { return len(t.Errors) > 0 }):
 		return errors.New("the sweep is incomplete because of the errors above")
-	case !anyTest(func(t *sweep.Test) bool { return t.Status == sweep.Passed || t.Status == sweep.Failed }):
+	case !anyTest(func(t *result.Test) bool { return t.Status == result.Passed || t.Status == result.Failed }):
 		return errors.New("no test really ran: each was skipped or could not be judged")
-	case anyTest((*sweep.Test).Unjudged):
+	case anyTest((*result.Test).Unjudged):
 		return errors.New("some test could not be judged; to leave one out on purpose, use --skip")
 	}
 	return nil
@@ -113,7 +114,7 @@ func (a *app) mergeCommand() *cobra.Command {
 				return err
 			}
 			f.redirect(a)
-			summary, err := sweep.Merge(dirs, a.store(), f.allowKnown)
+			summary, err := sweep.Merge(dirs, a.store(), f.allowRecorded)
 			if err != nil {
 				return err
 			}

@@ -13,9 +13,8 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
-	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/explain"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
@@ -87,8 +86,10 @@ func (a *app) shrinkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o := sweep.Options{Workers: workers, Budget: budget, Store: new(a.store()), Log: a.log, Progress: func(p sweep.Progress) { a.bar.Status(p.Activity) }}
-		test, err := sweep.Reshrink(ctx, plan.Target{Binary: binary, Test: record.Test, Settings: record.Settings}, record, from, o)
+		pool := runner.New(binary, from.Inputs(), workers)
+		defer pool.Close()
+		o := triage.Options{Budget: budget, Store: new(a.store()), Log: a.log, Progress: a.bar.Status}
+		test, err := triage.Reshrink(ctx, binary, pool, record, from, o)
 		if err != nil {
 			return err
 		}
@@ -123,10 +124,10 @@ func (a *app) explainCommand() *cobra.Command {
 			}
 			request = reproducer.Request()
 		}
-		workerPool := runner.New(binary, record.Inputs(), workers)
-		defer workerPool.Close()
+		pool := runner.New(binary, record.Inputs(), workers)
+		defer pool.Close()
 		curve, err := explain.Measure(ctx, explain.Problem{
-			Request: request, Pool: workerPool, Runs: runs,
+			Request: request, Pool: pool, Runs: runs,
 			Fails: func(r wire.Result) bool {
 				return slices.ContainsFunc(r.Failures, func(f model.Failure) bool { return binary.Code().Has(record.Test, record.ID, f) })
 			},

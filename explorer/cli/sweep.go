@@ -15,6 +15,7 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
@@ -166,12 +167,12 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 
 	o := f.options
 	o.Inputs, o.Store, o.Log, o.Progress = f.inputs, new(a.store()), a.log, a.bar.Progress
-	o.AllowKnown, o.Planned = f.allowKnown, p.Took
+	o.AllowRecorded, o.Planned = f.allowRecorded, p.Took
 	o.Tell = func(text string) {
 		a.bar.Clear()
 		complain(errors.New(text))
 	}
-	o.Done = func(t *sweep.Test) {
+	o.Done = func(t *result.Test) {
 		a.bar.Clear()
 		a.printer.Test(t)
 	}

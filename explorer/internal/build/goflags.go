@@ -120,34 +120,9 @@ func (o Options) moduleFlags() []string {
 
 // OptionsOf returns what a recorded build was made with.
 func OptionsOf(b corpus.Build, s model.Settings) Options {
-	goflags, experiment := splitRecorded(b)
+	goflags, experiment := b.GoEnv()
 	o, _ := Options{Race: s.Race, Experiment: experiment}.withFlags(splitWords(goflags)) // a refused flag is never recorded
 	return o
-}
-
-// VariablesOf returns the K=V pairs under which the go command makes a recorded build again.
-func VariablesOf(b corpus.Build) (pairs []string) {
-	goflags, experiment := splitRecorded(b)
-	if goflags != "" {
-		pairs = append(pairs, "GOFLAGS="+goflags)
-	}
-	if experiment != "" {
-		pairs = append(pairs, experimentVariable+experiment)
-	}
-	return pairs
-}
-
-func splitRecorded(b corpus.Build) (goflags, experiment string) {
-	var words []string
-	for _, word := range b.Flags {
-		value, ok := strings.CutPrefix(word, experimentVariable)
-		if ok {
-			experiment = value
-		} else {
-			words = append(words, word)
-		}
-	}
-	return strings.Join(words, " "), experiment
 }
 
 const spaces = " \t\r\n"

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -42,12 +42,12 @@ func TestReportHasNoSecret(t *testing.T) {
 	e.args = []string{"-token=hush4", "-size=2"}
 	e.Learn([]string{"STORE", "API_KEY", "DATABASE", wire.EveryVariable})
 	reproducer := &corpus.Reproducer{Env: e.Inputs().Env, Flags: e.args, Scenario: model.Scenario{Noise: model.Recipe{{}}, Scripted: true, Steps: []model.Step{{Name: "put"}}}}
-	failure := &sweep.Failure{
+	failure := &result.Finding{
 		Record:     corpus.Record{Count: 1, Recipe: model.Recipe{{}}, Env: e.Inputs().Env, Flags: e.args},
 		Reproducer: reproducer,
 		Variants:   []corpus.Saved{{Reproducer: reproducer}},
 	}
-	text := e.Report(&sweep.Test{Failures: []*sweep.Failure{failure}})
+	text := e.Report(&result.Test{Failures: []*result.Finding{failure}})
 	for _, want := range []string{"--env STORE=disk", "env     STORE=disk", `--env API_KEY="$API_KEY"`, `--env LISTED="$LISTED"`, "-size=2", "--test-flag: -token"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/report"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 var (
@@ -23,7 +23,7 @@ func looksSecret(name, value string) bool {
 
 // Report returns the text of a test that was swept with Inputs. It may end up in a public log, so it has no
 // value that looks secret or that nobody asked for by name: its commands take those from the shell.
-func (e *Environment) Report(test *sweep.Test) string {
+func (e *Environment) Report(test *result.Test) string {
 	_, hiddenFlags := withoutSecretFlags(e.args)
 	r := redactor{hidden: e.hidden(), flags: e.args}
 	printed := *test
@@ -75,7 +75,7 @@ type redactor struct {
 	flags []string
 }
 
-func (r redactor) failure(f sweep.Failure) *sweep.Failure {
+func (r redactor) failure(f result.Finding) *result.Finding {
 	f.Env = r.env(f.Env, true)
 	f.Flags = r.shownFlags(f.Flags)
 	f.Reproducer = r.reproducer(f.Reproducer)

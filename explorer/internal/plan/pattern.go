@@ -39,9 +39,6 @@ func ParsePattern(text string) (*Pattern, error) {
 	return p, nil
 }
 
-// Quote returns the value of --run that spells out a test's name.
-func Quote(name string) string { return regexp.QuoteMeta(name) }
-
 func (p *Pattern) String() string { return p.text }
 
 // NamesSubtests tells whether the pattern has more than one level anywhere.
@@ -50,7 +47,7 @@ func (p *Pattern) NamesSubtests() bool {
 }
 
 // Spells tells whether the pattern is the test's very name, rather than something that matches it.
-func (p *Pattern) Spells(name string) bool { return p.text == name || p.text == Quote(name) }
+func (p *Pattern) Spells(name string) bool { return p.text == name || p.text == regexp.QuoteMeta(name) }
 
 // splitOutsideGroups splits a regular expression at each separator that is not escaped or in brackets.
 func splitOutsideGroups(text string, separator byte) []string {

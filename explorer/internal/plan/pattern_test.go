@@ -1,6 +1,9 @@
 package plan
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+)
 
 func TestPatternMatchesAsGoTestDoes(t *testing.T) {
 	for _, c := range []struct {
@@ -19,7 +22,7 @@ func TestPatternMatchesAsGoTestDoes(t *testing.T) {
 		{"TestPut/big|TestGet", "TestPut/TestGet", false, false},
 		{"Test(Put|Get)/a", "TestGet/a", true, true},
 		{"Test[/|P]ut", "TestPut", true, true},
-		{Quote("TestPut/a+b(1)|[c"), "TestPut/a+b(1)|[c", true, true},
+		{regexp.QuoteMeta("TestPut/a+b(1)|[c"), "TestPut/a+b(1)|[c", true, true},
 	} {
 		p, err := ParsePattern(c.pattern)
 		if err != nil {
@@ -32,7 +35,7 @@ func TestPatternMatchesAsGoTestDoes(t *testing.T) {
 
 func TestSubtestNameSurvivesQuoting(t *testing.T) {
 	const name = `^a+b\(1)$`
-	for _, text := range []string{Quote(name), "^" + Quote(name) + "$"} {
+	for _, text := range []string{regexp.QuoteMeta(name), "^" + regexp.QuoteMeta(name) + "$"} {
 		p, err := ParsePattern("TestX/" + text)
 		if err != nil {
 			t.Fatal(err)

@@ -49,12 +49,12 @@ type Target struct {
 	// Workload tells that the test calls explorer.Test, and Expect holds the texts of its Expect options.
 	Workload bool
 	Expect   []string
-	// Settings are the query's, but with no stall for a workload that steps the world by hand.
+	// Settings are the query's, but with no lag for a workload that steps the world by hand.
 	Settings model.Settings
 	// Inner names the workloads in its subtests, which are swept under their own names.
 	Inner []string
-	// Kept holds the reproducers to retry, and Known those of the test that have an id and a known line.
-	Kept, Known []corpus.Saved
+	// Kept holds the reproducers to retry, and Accepted those of the test that have an id and a known line.
+	Kept, Accepted []corpus.Saved
 	// KeptOnly is set if the test is there only for Kept, and gets no seeds.
 	KeptOnly bool
 }

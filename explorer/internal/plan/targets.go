@@ -68,7 +68,7 @@ func Workload(ctx context.Context, q Query, binary *build.Binary, w wire.Workloa
 	return plan, plan.place(ctx, q, binary, kept)
 }
 
-// request asks for seed 0 with no stalls.
+// request asks for seed 0 with no lag.
 func (f finder) request(test string, mode wire.Mode) wire.Request {
 	settings := f.Settings
 	settings.Stall = 0
@@ -137,7 +137,7 @@ func (f finder) workload(ctx context.Context, w wire.Workload, all []wire.Worklo
 		return Target{}, fmt.Errorf("%s: %w", w.Test, err)
 	}
 	if result.ByHand {
-		f.Log.Debug("no stalls, since it steps by hand", zap.String("test", w.Test))
+		f.Log.Debug("no lag, since it steps by hand", zap.String("test", w.Test))
 		target.Settings.Stall = 0
 	}
 	return target, nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
@@ -42,7 +43,7 @@ func withChanges(err error, then, now corpus.Build) error {
 
 // compare remarks on how a replay of the record's recipe, on that build and with those inputs,
 // differs from the recorded run.
-func (o *Outcome) compare(r corpus.Record, now corpus.Build, inputs setting.Inputs) {
+func compare(o *result.Replay, r corpus.Record, now corpus.Build, inputs setting.Inputs) {
 	o.Remarks = changes(r.Build, now)
 	if o.Request.Settings != r.Settings || !inputs.Equal(r.Inputs()) {
 		o.Remarks = append(o.Remarks, "The settings or --env differ from those that this was recorded with.")

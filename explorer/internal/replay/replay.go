@@ -16,8 +16,9 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
@@ -58,33 +59,19 @@ func (o Options) settings(recorded model.Settings, binary *build.Binary) model.S
 	return s
 }
 
-// An Outcome is a replayed run.
-type Outcome struct {
-	Code    cause.Code
-	Request wire.Request
-	// Result has the trace.
-	Result wire.Result
-	// Remarks are sentences on how the build and the run compare with the recorded ones.
-	Remarks []string
-	// Stopped has every goroutine, if the run was stopped at an event.
-	Stopped *model.Failure
-	// Inconclusive tells that the run passed, but that the bug which it was to show may still be there.
-	Inconclusive bool
-}
-
 // Record replays the run in which a sweep met a failure.
-func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
+func Record(ctx context.Context, r corpus.Record, o Options) (result.Replay, error) {
 	if r.MetWhile != "" {
 		reproducer, err := o.Store.Reproducer(r)
 		if err != nil {
-			return Outcome{}, err
+			return result.Replay{}, err
 		}
 		return Reproducer(ctx, reproducer, o)
 	}
 	o.Status("building " + r.Package)
 	binary, err := build.One(ctx, "", r.Package, o.build(r.Build, r.Settings), o.Log)
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	defer binary.Close()
 	request := r.AsReproducer().Request()
@@ -93,9 +80,9 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 	o.Verify = o.Verify || r.Kind == model.Nondeterminism
 	outcome, err := run(ctx, binary, request, inputs, o)
 	if err != nil {
-		return Outcome{}, withChanges(err, r.Build, binary.Build)
+		return result.Replay{}, withChanges(err, r.Build, binary.Build)
 	}
-	outcome.compare(r, binary.Build, inputs)
+	compare(&outcome, r, binary.Build, inputs)
 	if _, recurred := outcome.Code.Find(r.Test, r.ID, outcome.Result); recurred || outcome.Stopped != nil || o.Debug || r.Kind == model.Nondeterminism {
 		return outcome, nil
 	}
@@ -105,7 +92,7 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 		reproducer, err = r.AsReproducer(), nil
 	}
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	retried, fails, err := retry(ctx, binary, withRateOf(r, reproducer), o)
 	if fails {
@@ -117,8 +104,8 @@ func Record(ctx context.Context, r corpus.Record, o Options) (Outcome, error) {
 }
 
 // Reproducer runs a reproducer's script under its noise.
-func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, error) {
-	record, known := o.recorded(func(record corpus.Record) bool {
+func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (result.Replay, error) {
+	record, recorded := o.recorded(func(record corpus.Record) bool {
 		return record.ID == r.ID && record.Package == r.Package && record.Test == r.Test
 	})
 	o.Status("building " + r.Package)
@@ -127,11 +114,11 @@ func Reproducer(ctx context.Context, r *corpus.Reproducer, o Options) (Outcome, 
 	options.Modfile, options.Overlay = "", "" // a file is tried on the code at hand, whatever the corpus remembers
 	binary, err := build.One(ctx, "", r.Package, options, o.Log)
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	defer binary.Close()
 	outcome, _, err := retry(ctx, binary, withRateOf(record, r), o)
-	if known {
+	if recorded {
 		outcome.Remarks = append(changes(record.Build, binary.Build), outcome.Remarks...)
 	}
 	return outcome, err
@@ -145,8 +132,8 @@ func withRateOf(record corpus.Record, r *corpus.Reproducer) *corpus.Reproducer {
 	return r
 }
 
-// knownIn returns a test of whether a known line in the binary's package excuses a failure of the test.
-func knownIn(binary *build.Binary, test string) func(model.Failure) bool {
+// acceptedIn returns a test of whether a known line in the binary's package excuses a failure of the test.
+func acceptedIn(binary *build.Binary, test string) func(model.Failure) bool {
 	kept, _ := corpus.ReadKept(binary.Package.Dir) // a sweep reports the damaged ones
 	return func(f model.Failure) bool {
 		return slices.ContainsFunc(kept, func(k corpus.Saved) bool { return k.Known != "" && k.Test == test && binary.Code().Has(test, k.ID, f) })
@@ -154,7 +141,7 @@ func knownIn(binary *build.Binary, test string) func(model.Failure) bool {
 }
 
 // retry replays a run of the reproducer that has its failure, if there is one, and tells whether there was.
-func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (Outcome, bool, error) {
+func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Options) (result.Replay, bool, error) {
 	inputs := r.Inputs().Override(o.Inputs)
 	request := r.Request()
 	request.Settings = o.settings(request.Settings, binary)
@@ -168,44 +155,44 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 	defer workers.Close()
 	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
 	inspects := o.Debug || o.StopAt > 0
-	trial, err := sweep.Retry{
-		Pool: workers, Reproducer: r, Settings: request.Settings, Known: knownIn(binary, r.Test), StepsOnly: inspects,
-		Progress: func(passed, needed int) { o.Status(sweep.SeedsLeft(passed, needed)) },
+	trial, err := triage.Retry{
+		Pool: workers, Reproducer: r, Settings: request.Settings, Accepted: acceptedIn(binary, r.Test), StepsOnly: inspects,
+		Progress: func(passed, needed int) { o.Status(triage.SeedsLeft(passed, needed)) },
 	}.Run(ctx)
 	if err != nil {
-		return Outcome{}, false, err
+		return result.Replay{}, false, err
 	}
 	outcome, err := run(ctx, binary, trial.Request, inputs, o)
-	if trial.Verdict != sweep.StillFails || !trial.Exact {
+	if trial.Verdict != triage.StillFails || !trial.Exact {
 		outcome.Remarks = []string{"The reproducer " + trial.Text + "."}
 	}
 	if !trial.Exact {
 		outcome.Remarks[0] += " That run is the one above."
 	}
-	outcome.Inconclusive = trial.Verdict == sweep.Undecided && !inspects
+	outcome.Inconclusive = trial.Verdict == triage.Undecided && !inspects
 	return outcome, trial.Fails(), err
 }
 
 // Recipe replays a recipe of the one test that the pattern selects in the packages.
-func Recipe(ctx context.Context, recipe model.Recipe, pattern *plan.Pattern, packages []string, o Options) (Outcome, error) {
+func Recipe(ctx context.Context, recipe model.Recipe, pattern *plan.Pattern, packages []string, o Options) (result.Replay, error) {
 	settings := o.Adjust(model.DefaultSettings())
 	p, err := plan.Make(ctx, plan.Query{Packages: packages, Run: pattern, Settings: settings, Inputs: o.Inputs, Tags: o.Tags, Workers: 1, Log: o.Log, Status: o.Status, IgnoreKept: true})
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	defer p.Close()
 	target, err := only(p.Targets, pattern)
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	outcome, err := run(ctx, target.Binary, wire.Request{Test: target.Test, Settings: target.Settings, Scenario: model.Scenario{Noise: recipe}}, o.Inputs, o)
 	if err != nil {
-		return Outcome{}, err
+		return result.Replay{}, err
 	}
 	if r, ok := o.recorded(func(r corpus.Record) bool {
 		return r.Package == target.Binary.Package.Path && r.Test == target.Test && slices.Equal(r.Recipe, recipe)
 	}); ok {
-		outcome.compare(r, target.Binary.Build, o.Inputs)
+		compare(&outcome, r, target.Binary.Build, o.Inputs)
 	}
 	return outcome, nil
 }
@@ -239,19 +226,19 @@ func (o Options) recorded(matches func(corpus.Record) bool) (corpus.Record, bool
 	return corpus.Record{}, false
 }
 
-func run(ctx context.Context, binary *build.Binary, request wire.Request, inputs setting.Inputs, o Options) (Outcome, error) {
+func run(ctx context.Context, binary *build.Binary, request wire.Request, inputs setting.Inputs, o Options) (result.Replay, error) {
 	o.Status("running " + request.Test)
 	p := runner.New(binary, inputs, 1)
 	defer p.Close()
 	if o.Debug || o.StopAt > 0 { // only a run that goes to its end tells at which pace it counts
 		whole, err := p.Run(ctx, request)
 		if err != nil {
-			return Outcome{}, err
+			return result.Replay{}, err
 		}
 		request.Patient = whole.Patient
 	}
 	request.Trace, request.StopAt = true, o.StopAt
-	outcome := Outcome{Code: binary.Code(), Request: request}
+	outcome := result.Replay{Code: binary.Code(), Request: request}
 	var err error
 	if o.Debug {
 		o.Status("")
@@ -279,7 +266,7 @@ func run(ctx context.Context, binary *build.Binary, request wire.Request, inputs
 func verify(ctx context.Context, code cause.Code, p *runner.Pool, request wire.Request) (wire.Result, error) {
 	twin := p.Twin()
 	defer twin.Close()
-	first, second, differ, err := sweep.Diverge(ctx, code, p, twin, request)
+	first, second, differ, err := triage.Diverge(ctx, code, p, twin, request)
 	if differ {
 		first.Failures = append(first.Failures, cause.Nondeterminism(first, second))
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 const (
@@ -32,7 +32,7 @@ type Bar struct {
 	began, drawn time.Time
 	activity     string
 	// first is not zero for a sweep that was resumed.
-	first sweep.Progress
+	first result.Progress
 }
 
 // NewBar returns a bar on the file.
@@ -72,7 +72,7 @@ func (b *Bar) Status(text string) {
 func (b *Bar) Clear() { b.Status("") }
 
 // Progress shows how far a sweep is.
-func (b *Bar) Progress(p sweep.Progress) {
+func (b *Bar) Progress(p result.Progress) {
 	if b == nil {
 		return
 	}

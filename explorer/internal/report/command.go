@@ -2,12 +2,11 @@ package report
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/build"
-	"github.com/seedsweep/seedsweep/explorer/internal/plan"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
 )
@@ -22,7 +21,7 @@ func (p Printer) replayByID(r corpus.Record) string {
 }
 
 // replayAlone returns a command that needs no record, or "" if there is none.
-func (p Printer) replayAlone(f *sweep.Failure) string {
+func (p Printer) replayAlone(f *result.Finding) string {
 	switch {
 	case f.Count > 0:
 		return p.replayByRecipe(f.Record)
@@ -35,11 +34,14 @@ func (p Printer) replayAlone(f *sweep.Failure) string {
 // replayByRecipe returns a command that replays a failure with nothing but the source.
 func (p Printer) replayByRecipe(r corpus.Record) string {
 	var words []string
-	for _, pair := range build.VariablesOf(r.Build) {
-		name, value, _ := strings.Cut(pair, "=")
-		words = append(words, name+"="+ShellQuote(value))
+	goflags, experiment := r.Build.GoEnv()
+	if goflags != "" {
+		words = append(words, "GOFLAGS="+ShellQuote(goflags))
 	}
-	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(plan.Quote(r.Test)), ShellQuote(r.Package))
+	if experiment != "" {
+		words = append(words, "GOEXPERIMENT="+ShellQuote(experiment))
+	}
+	words = append(words, p.Program, "replay", corpus.FormatRecipe(r.Recipe), "--run", ShellQuote(regexp.QuoteMeta(r.Test)), ShellQuote(r.Package))
 	words = append(words, setting.Args(r.Settings)...)
 	words = append(words, each(r.Inputs().Args(), ShellQuote)...)
 	if r.Kind == model.Nondeterminism {

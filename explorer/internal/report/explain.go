@@ -5,12 +5,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/triage/explain"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Explanation prints how the chance of failing rises along a run, and the events around the greatest rise.
-func (p Printer) Explanation(id string, c explain.Curve) {
+func (p Printer) Explanation(id string, c result.Curve) {
 	const barWidth, context = 20, 4
 	events := slices.DeleteFunc(slices.Clone(c.Run.Events), func(e model.Event) bool { return e.Kind == model.OutputEvent })
 	// before returns how many events had happened by a count of draws.

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
@@ -24,12 +24,12 @@ const (
 )
 
 // failure prints a failure that occurred in the given number of runs.
-func (p Printer) failure(f *sweep.Failure, runs string) {
+func (p Printer) failure(f *result.Finding, runs string) {
 	expected := ""
 	if f.Expected {
 		expected = "expected "
 	}
-	what(p.Out, "  "+f.ID+"  "+expected, f.Record.Failure)
+	what(p.Out, "  "+f.ID+"  "+expected, f.Failure)
 	block(p.Out, indent+"| ", f.Output)
 	switch {
 	case f.MetWhile != "":
@@ -42,8 +42,8 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 	if age := age(f); age != "" && p.Corpus != "" {
 		printf(p.Out, "%s%s\n", indent, age)
 	}
-	if f.Known != "" {
-		printf(p.Out, "%sknown: %s\n", indent, oneLine(f.Known))
+	if f.Accepted != "" {
+		printf(p.Out, "%sknown: %s\n", indent, oneLine(f.Accepted))
 	}
 	if f.NeedsLag {
 		printf(p.Out, "%sneeds a stall: time moved, by up to %v, while a goroutine was runnable; not seen with --stall 0\n", indent, f.Settings.Stall)
@@ -60,7 +60,7 @@ func (p Printer) failure(f *sweep.Failure, runs string) {
 }
 
 // age says how a failure compares with what the corpus had before its sweep, if that is known.
-func age(f *sweep.Failure) string {
+func age(f *result.Finding) string {
 	switch {
 	case f.Jumped():
 		return fmt.Sprintf("already in the corpus, but its rate has JUMPED from %v", f.Before)
@@ -142,7 +142,7 @@ func frames(w io.Writer, indent string, all []model.Frame) {
 // shortFile keeps a file's name and folder; the record has its whole path.
 func shortFile(file string) string { return path.Join(path.Base(path.Dir(file)), path.Base(file)) }
 
-func (p Printer) reproducer(f *sweep.Failure) {
+func (p Printer) reproducer(f *result.Finding) {
 	r := f.Reproducer
 	if r == nil || f.Kind == model.Nondeterminism || r.Body() == "" && f.StepsBefore == 0 && f.ReproducerPath == "" || f.Count == 0 && f.Kept != "" {
 		return
@@ -181,7 +181,7 @@ func (p Printer) reproducer(f *sweep.Failure) {
 }
 
 // Recorded prints a failure from the corpus.
-func (p Printer) Recorded(f *sweep.Failure) {
+func (p Printer) Recorded(f *result.Finding) {
 	printf(p.Out, "%s %s\n", f.Package, oneLine(f.Test))
 	p.failure(f, count(f.Count, "run"))
 	printf(p.Out, "%sfound with %s, commit %s, binary %s\n", indent, f.Build.GoVersion, cmp.Or(f.Build.Commit, "unknown"), f.Build.Binary)

@@ -12,8 +12,7 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/build"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
@@ -33,20 +32,20 @@ type page struct {
 	Title      string
 	Incomplete []string
 	Tests      []pageTest
-	Missed     []build.Goal
+	Missed     []result.DeclaredGoal
 	Failures   []pageFailure
 	Style      template.CSS
 	Script     template.JS
 }
 
 type pageTest struct {
-	*sweep.Test
+	*result.Test
 	Label, Outcome, FaultCounts string
 	GoalLines                   []string
 }
 
 type pageFailure struct {
-	*sweep.Failure
+	*result.Finding
 	Title, Standing, Commit, Command, Text, Details string
 	Timeline                                        pageTimeline
 	// Pictures are whole pages, which the run has logged.
@@ -72,7 +71,7 @@ type pageRow struct {
 }
 
 // HTML returns the report of --html: one page that needs nothing else.
-func (p Printer) HTML(s sweep.Summary) ([]byte, error) {
+func (p Printer) HTML(s result.Summary) ([]byte, error) {
 	data := page{Title: totals(s.Tests, 0), Incomplete: incomplete(s), Missed: s.MissedGoals(), Style: template.CSS(pageStyle), Script: template.JS(pageScript)}
 	for _, t := range s.Tests {
 		label, outcome := headline(t)
@@ -81,9 +80,9 @@ func (p Printer) HTML(s sweep.Summary) ([]byte, error) {
 	failures, room := byUrgency(s), maxPageEvents
 	for i, item := range failures {
 		f := item.failure
-		shown := pageFailure{Failure: f, Title: title(f), Standing: standing(f), Commit: commit(f), Command: p.replayAlone(f)}
+		shown := pageFailure{Finding: f, Title: title(f), Standing: standing(f), Commit: commit(f), Command: p.replayAlone(f)}
 		shown.Details = p.capture(func(p Printer) {
-			what(p.Out, "", f.Record.Failure)
+			what(p.Out, "", f.Failure)
 		})
 		if f.Reproducer != nil {
 			shown.Text = f.Reproducer.Format()
@@ -118,7 +117,7 @@ func lanes(events []model.Event) (timeline pageTimeline, pictures []string) {
 		switch e.Kind {
 		case model.SwitchEvent:
 			continue
-		case PictureEvent:
+		case pictureEvent:
 			if detail(e, "part") == "0" || len(pictures) == 0 {
 				pictures = append(pictures, "")
 			}
@@ -139,8 +138,8 @@ func lanes(events []model.Event) (timeline pageTimeline, pictures []string) {
 	return timeline, pictures
 }
 
-// PictureEvent is a piece of an HTML page for the report to show, with details "part", from 0, and "html".
-const PictureEvent = "picture"
+// pictureEvent is a piece of an HTML page for the report to show, with details "part", from 0, and "html".
+const pictureEvent = "picture"
 
 func detail(e model.Event, key string) string {
 	for _, d := range e.Details {
@@ -152,25 +151,25 @@ func detail(e model.Event, key string) string {
 }
 
 type failureOf struct {
-	test    *sweep.Test
-	failure *sweep.Failure
+	test    *result.Test
+	failure *result.Finding
 }
 
 // byUrgency returns the failures: first those that fail the sweep, and of those the new ones.
-func byUrgency(s sweep.Summary) (all []failureOf) {
+func byUrgency(s result.Summary) (all []failureOf) {
 	for _, t := range s.Tests {
 		for _, f := range t.Failures {
 			all = append(all, failureOf{t, f})
 		}
 	}
-	rank := func(f *sweep.Failure) string {
+	rank := func(f *result.Finding) string {
 		return strconv.FormatBool(f.Expected || f.Allowed) + strconv.FormatBool(!f.New && !f.Jumped())
 	}
 	slices.SortStableFunc(all, func(a, b failureOf) int { return cmp.Compare(rank(a.failure), rank(b.failure)) })
 	return all
 }
 
-func standing(f *sweep.Failure) string {
+func standing(f *result.Finding) string {
 	switch {
 	case f.Jumped():
 		return "rate jumped"
@@ -182,4 +181,4 @@ func standing(f *sweep.Failure) string {
 	return "known"
 }
 
-func commit(f *sweep.Failure) string { return cmp.Or(f.Build.Commit, "unknown") }
+func commit(f *result.Finding) string { return cmp.Or(f.Build.Commit, "unknown") }

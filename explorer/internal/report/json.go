@@ -5,8 +5,7 @@ import (
 	"fmt"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/build"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -31,7 +30,7 @@ type jsonMissed struct {
 type jsonTest struct {
 	Package          string           `json:"package"`
 	Test             string           `json:"test"`
-	Status           sweep.Status     `json:"status"`
+	Status           result.Status    `json:"status"`
 	Runs             int              `json:"runs"`
 	Failed           int              `json:"failed"`
 	Guided           int              `json:"guided,omitempty"`
@@ -86,9 +85,9 @@ type jsonFailure struct {
 }
 
 // JSON returns the report of --json.
-func (p Printer) JSON(summary sweep.Summary) ([]byte, error) {
+func (p Printer) JSON(summary result.Summary) ([]byte, error) {
 	s := jsonSweep{Format: jsonFormat, Interrupted: summary.Interrupted, Errors: summary.Errors, Tests: each(summary.Tests, p.jsonTest)}
-	s.MissedGoals = each(summary.MissedGoals(), func(g build.Goal) jsonMissed { return jsonMissed{g.Name, g.Place} })
+	s.MissedGoals = each(summary.MissedGoals(), func(g result.DeclaredGoal) jsonMissed { return jsonMissed{g.Name, g.Place} })
 	for _, t := range summary.Tests {
 		s.Runs += t.Runs
 	}
@@ -96,18 +95,18 @@ func (p Printer) JSON(summary sweep.Summary) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-func (p Printer) jsonTest(t *sweep.Test) jsonTest {
+func (p Printer) jsonTest(t *result.Test) jsonTest {
 	return jsonTest{
 		Package: t.Package, Test: t.Name, Status: t.Status,
 		Runs: t.Runs, Failed: t.Failed, Guided: t.Guided, Skipped: t.Skipped, SkipReason: t.Skip, Stopped: t.Stopped,
 		SimulatedSeconds: t.Simulated.Seconds(), Digest: fmt.Sprintf("%016x", t.Digest),
 		Faults: t.Faults, Goals: each(t.Goals, toJSONGoal), Refused: t.Refused, Notes: t.Notes,
-		Kept:     each(t.Regressions, func(r sweep.Regression) jsonKept { return jsonKept{r.Path, r.Known, r.Verdict, r.Fails} }),
+		Kept:     each(t.Regressions, func(r result.Regression) jsonKept { return jsonKept{r.Path, r.Accepted, r.Verdict, r.Fails} }),
 		Unstruck: t.Unstruck, Doubts: t.Doubts, Errors: t.Errors, Failures: each(t.Failures, p.jsonFailure),
 	}
 }
 
-func toJSONGoal(g *sweep.Goal) jsonGoal {
+func toJSONGoal(g *result.Goal) jsonGoal {
 	goal := jsonGoal{Name: g.Name, Hits: g.Hits}
 	if g.Kind == wire.Maximize && g.Hits > 0 {
 		goal.Best = &g.Best
@@ -115,7 +114,7 @@ func toJSONGoal(g *sweep.Goal) jsonGoal {
 	return goal
 }
 
-func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
+func (p Printer) jsonFailure(f *result.Finding) jsonFailure {
 	var variants []string
 	for _, variant := range f.Variants {
 		variants = append(variants, variant.Path)
@@ -124,7 +123,7 @@ func (p Printer) jsonFailure(f *sweep.Failure) jsonFailure {
 		ID: f.ID, Kind: f.Kind, Message: f.Message, Expected: f.Expected,
 		Count: f.Count, FirstRun: f.FirstRun, Recipe: corpus.FormatRecipe(f.Recipe), NeedsLag: f.NeedsLag,
 		StepsBefore: f.StepsBefore, Steps: f.Steps, ShrinkRuns: f.ShrinkRuns,
-		Reproducer: f.ReproducerPath, Replay: p.replayAlone(f), Known: f.Known, MetWhile: f.MetWhile,
+		Reproducer: f.ReproducerPath, Replay: p.replayAlone(f), Known: f.Accepted, MetWhile: f.MetWhile,
 		Variants: variants, New: f.New, RateJumped: f.Jumped(),
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/xml"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 type junitCounts struct {
@@ -54,7 +54,7 @@ func (c *junitCounts) add(test junitCase) {
 }
 
 // JUnit returns the report of --junit: a suite for each package and a case for each test.
-func (p Printer) JUnit(s sweep.Summary) ([]byte, error) {
+func (p Printer) JUnit(s result.Summary) ([]byte, error) {
 	var all junitSuites
 	add := func(c junitCase) {
 		if n := len(all.Suites); n == 0 || all.Suites[n-1].Name != c.Class {
@@ -75,7 +75,7 @@ func (p Printer) JUnit(s sweep.Summary) ([]byte, error) {
 			c.Failure = detail
 		case t.Unjudged():
 			c.Error = detail
-		case t.Status == sweep.Skipped:
+		case t.Status == result.Skipped:
 			c.Skipped = detail
 		default:
 			c.Output = text
@@ -97,7 +97,7 @@ func (p Printer) capture(print func(Printer)) string {
 	return text.String()
 }
 
-func firstUnexpected(t *sweep.Test) *sweep.Failure {
+func firstUnexpected(t *result.Test) *result.Finding {
 	for _, f := range t.Failures {
 		if f.Fails() {
 			return f
@@ -107,13 +107,13 @@ func firstUnexpected(t *sweep.Test) *sweep.Failure {
 }
 
 // title is a failure in one line.
-func title(f *sweep.Failure) string {
+func title(f *result.Finding) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
 	return Plain(string(f.Kind) + ": " + cmp.Or(first, f.Name))
 }
 
 // incomplete returns the reasons why a sweep is not all that was asked for.
-func incomplete(s sweep.Summary) []string {
+func incomplete(s result.Summary) []string {
 	if s.Interrupted {
 		return append([]string{"It was interrupted."}, s.Errors...)
 	}

@@ -6,14 +6,14 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 // maxMarkdown stays under the 1 MiB that GitHub shows of a job summary.
 const maxMarkdown = 900 << 10
 
 // Markdown returns the report of --markdown. All of the user's text is in code, where nothing is markup.
-func (p Printer) Markdown(s sweep.Summary) ([]byte, error) {
+func (p Printer) Markdown(s result.Summary) ([]byte, error) {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "## seedsweep: %s\n\n", totals(s.Tests, 0))
 	for _, problem := range incomplete(s) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
@@ -60,7 +60,7 @@ func TestTimelineHasOutputInPlace(t *testing.T) {
 func TestBarFitsOnOneLine(t *testing.T) {
 	var b strings.Builder
 	bar := &Bar{out: &b, width: func() int { return 60 }}
-	bar.Progress(sweep.Progress{Test: "TestWith\nAVeryLongNameIndeed", Fraction: 0.5, Runs: 500, Failures: 1})
+	bar.Progress(result.Progress{Test: "TestWith\nAVeryLongNameIndeed", Fraction: 0.5, Runs: 500, Failures: 1})
 	if want := "\r\x1b[K[==========          ]  50%  500 runs, 1 failure  TestWith\\"; b.String() != want {
 		t.Errorf("got %q, want %q", &b, want)
 	}

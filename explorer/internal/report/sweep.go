@@ -10,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seedsweep/seedsweep/explorer/internal/build"
-	"github.com/seedsweep/seedsweep/explorer/internal/runner/worker"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -27,7 +25,7 @@ type Printer struct {
 const indent = "      "
 
 // Test prints what a sweep showed of one test.
-func (p Printer) Test(t *sweep.Test) {
+func (p Printer) Test(t *result.Test) {
 	p.overview(t)
 	for _, f := range t.Failures {
 		printf(p.Out, "\n")
@@ -39,7 +37,7 @@ func (p Printer) Test(t *sweep.Test) {
 }
 
 // overview prints all of that but the failures.
-func (p Printer) overview(t *sweep.Test) {
+func (p Printer) overview(t *result.Test) {
 	label, outcome := headline(t)
 	printf(p.Out, "%-5s %s %s: %s\n", label, t.Package, oneLine(t.Name), oneLine(outcome))
 	detail := func(label, text string) {
@@ -48,7 +46,7 @@ func (p Printer) overview(t *sweep.Test) {
 		}
 	}
 	detail("stopped early", t.Stopped)
-	if t.Skipped > 0 && t.Status != sweep.Skipped {
+	if t.Skipped > 0 && t.Status != result.Skipped {
 		detail(count(t.Skipped, "run")+" skipped", cmp.Or(t.Skip, "no reason given"))
 	}
 	detail("not simulated", strings.Join(t.Refused, ", "))
@@ -60,7 +58,7 @@ func (p Printer) overview(t *sweep.Test) {
 		detail("goal", describeGoal(goal))
 	}
 	for _, kept := range t.Regressions {
-		if kept.Known != "" && !kept.Fails {
+		if kept.Accepted != "" && !kept.Fails {
 			kept.Verdict += "; to find out whether it is fixed, remove its known line"
 		}
 		detail("kept", kept.Path+" "+kept.Verdict)
@@ -82,24 +80,24 @@ func (p Printer) overview(t *sweep.Test) {
 	}
 }
 
-func headline(t *sweep.Test) (label, outcome string) {
+func headline(t *result.Test) (label, outcome string) {
 	simulated := simulatedTime(t.Simulated.Seconds()) + " simulated"
 	failed := fmt.Sprintf("%d of %s failed", t.Failed, count(t.Runs, "run"))
 	if t.KeptOnly {
 		failed, simulated = "a kept reproducer failed", "and no seeds were swept"
 	}
 	switch {
-	case t.Status == sweep.Passed && t.KeptOnly:
+	case t.Status == result.Passed && t.KeptOnly:
 		return "ok", "its kept reproducers passed, " + simulated
-	case t.Status == sweep.Inconclusive:
+	case t.Status == result.Inconclusive:
 		return "???", "inconclusive: nothing failed, but that proves too little"
-	case t.Status == sweep.Passed:
+	case t.Status == result.Passed:
 		return "ok", fmt.Sprintf("%s passed, %s", count(t.Runs-t.Skipped, "run"), simulated)
-	case t.Status == sweep.Skipped:
+	case t.Status == result.Skipped:
 		return "skip", cmp.Or(t.Skip, "skipped, with no reason given")
-	case t.Status == sweep.Unsupported && len(t.Errors) > 0:
+	case t.Status == result.Unsupported && len(t.Errors) > 0:
 		return "ERROR", "could not run"
-	case t.Status == sweep.Unsupported:
+	case t.Status == result.Unsupported:
 		return "n/a", "unsupported: every run failed after a call that is not simulated"
 	case t.Unexpected():
 		return "FAIL", failed + ", " + simulated
@@ -133,7 +131,7 @@ func faults(counts map[string]int64) string {
 	return strings.Join(parts, ", ")
 }
 
-func describeGoal(g *sweep.Goal) string {
+func describeGoal(g *result.Goal) string {
 	switch {
 	case g.Hits == 0:
 		return fmt.Sprintf("%q was never reached", g.Name)
@@ -144,7 +142,7 @@ func describeGoal(g *sweep.Goal) string {
 }
 
 // MissedGoals prints the goals that no run of the sweep reached.
-func (p Printer) MissedGoals(goals []build.Goal) {
+func (p Printer) MissedGoals(goals []result.DeclaredGoal) {
 	if len(goals) > 0 {
 		printf(p.Out, "%s that no run reached:\n", count(len(goals), "goal"))
 	}
@@ -154,12 +152,12 @@ func (p Printer) MissedGoals(goals []build.Goal) {
 }
 
 // Summary prints the last line of a sweep. took may be zero.
-func (p Printer) Summary(tests []*sweep.Test, took time.Duration) {
+func (p Printer) Summary(tests []*result.Test, took time.Duration) {
 	printf(p.Out, "%s\n", totals(tests, took))
 }
 
-func totals(tests []*sweep.Test, took time.Duration) string {
-	statuses := map[sweep.Status]int{}
+func totals(tests []*result.Test, took time.Duration) string {
+	statuses := map[result.Status]int{}
 	var runs, failures, expected int
 	for _, t := range tests {
 		statuses[t.Status]++
@@ -172,7 +170,7 @@ func totals(tests []*sweep.Test, took time.Duration) string {
 		}
 	}
 	var parts []string
-	for _, status := range []sweep.Status{sweep.Passed, sweep.Failed, sweep.Skipped, sweep.Unsupported, sweep.Inconclusive} {
+	for _, status := range []result.Status{result.Passed, result.Failed, result.Skipped, result.Unsupported, result.Inconclusive} {
 		if n := statuses[status]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, status))
 		}
@@ -196,7 +194,7 @@ func totals(tests []*sweep.Test, took time.Duration) string {
 func Error(err error) string {
 	var b strings.Builder
 	printf(&b, "%v\n", err)
-	if boot, ok := errors.AsType[*worker.BootError](err); ok {
+	if boot, ok := errors.AsType[*result.BootError](err); ok {
 		block(&b, "  | ", cause.LastOutput(boot.Result.Events))
 		for _, f := range boot.Result.Failures {
 			stacks(&b, "  ", cause.Code{}.Focus(f).Stacks)

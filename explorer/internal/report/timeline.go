@@ -11,14 +11,14 @@ import (
 	"unicode"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/replay"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // Replay prints a replayed run: its timeline, its verdict, and how that compares with what was recorded.
 // With switches, the timeline also says which goroutine runs when.
-func (p Printer) Replay(o replay.Outcome, switches bool) {
+func (p Printer) Replay(o result.Replay, switches bool) {
 	printf(p.Out, "%s %s, recipe %s\n", o.Code.Package, oneLine(o.Request.Test), corpus.FormatRecipe(o.Request.Noise))
 	timeline(p.Out, o.Result.Events, switches)
 	if o.Result.Truncated {
@@ -90,7 +90,7 @@ func timeline(out io.Writer, events []model.Event, switches bool) {
 	for _, e := range events {
 		switch {
 		case e.Kind == model.SwitchEvent && !switches:
-		case e.Kind == PictureEvent:
+		case e.Kind == pictureEvent:
 			flush()
 			row(e, "#"+strconv.Itoa(e.Seq), fmt.Sprintf("picture part=%s, which --html shows", detail(e, "part")))
 		case e.Kind == model.OutputEvent && len(e.Details) > 0:

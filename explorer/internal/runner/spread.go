@@ -41,7 +41,7 @@ func branchOf(r wire.Request) model.Segment { return r.Noise[len(r.Noise)-1] }
 // earliest branch first. Large groups come first, so that workers finish together.
 func byTrunk(requests []wire.Request, size int) (groups [][]int) {
 	var trunks [][]int
-	known := map[string]int{}
+	position := map[string]int{}
 	for i, r := range requests {
 		if len(r.Noise) == 1 {
 			groups = append(groups, []int{i})
@@ -49,10 +49,10 @@ func byTrunk(requests []wire.Request, size int) (groups [][]int) {
 		}
 		trunk := trunkOf(r)
 		key := string(trunk.Append(nil))
-		if _, ok := known[key]; !ok {
-			known[key], trunks = len(trunks), append(trunks, nil)
+		if _, ok := position[key]; !ok {
+			position[key], trunks = len(trunks), append(trunks, nil)
 		}
-		trunks[known[key]] = append(trunks[known[key]], i)
+		trunks[position[key]] = append(trunks[position[key]], i)
 	}
 	for _, members := range trunks {
 		slices.SortStableFunc(members, func(a, b int) int { return cmp.Compare(branchOf(requests[a]).Count, branchOf(requests[b]).Count) })
@@ -61,3 +61,6 @@ func byTrunk(requests []wire.Request, size int) (groups [][]int) {
 	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 	return groups
 }
+
+// FreshSeeds is where seeds begin that are far from those that people sweep.
+const FreshSeeds = 1 << 62

@@ -2,8 +2,9 @@ package sweep
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 )
 
 // seedShare is the part of a test's time that goes to runs. The rest is kept for shrinking, and passes to
@@ -13,9 +14,6 @@ const seedShare = 0.8
 // grace is how long past its share a test may go on, to end the runs that it has begun. The sweep as a whole gets
 // no more than that either.
 const grace = 3 * time.Second
-
-// errOutOfTime is why a test's runs are cut off.
-var errOutOfTime = errors.New("--for has run out")
 
 // A budget is one test's part of Options.For. The zero value has no bounds.
 type budget struct{ seedsEnd, guidedEnd, end, cutOff time.Time }
@@ -44,7 +42,7 @@ func (b budget) running(ctx context.Context) (context.Context, context.CancelFun
 	if b.end.IsZero() {
 		return context.WithCancel(ctx)
 	}
-	return context.WithDeadlineCause(ctx, b.cutOff, errOutOfTime)
+	return context.WithDeadlineCause(ctx, b.cutOff, triage.ErrOutOfTime)
 }
 
 // shrinking returns the context for shrinking, which keeps the best so far when that ends.

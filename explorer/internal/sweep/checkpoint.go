@@ -9,8 +9,9 @@ import (
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
-	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 )
 
 // checkpointEvery is the most work that a killed sweep loses.
@@ -19,38 +20,69 @@ const checkpointEvery = time.Second
 // A checkpoint is an unfinished sweep. Since results are taken in strictly in order, it is the tests that
 // are done and a tally of the first seeds of the next.
 type checkpoint struct {
-	// Before is what the corpus held when the sweep first began.
-	Before   history
-	Finished []*Test
+	// Recorded is what the corpus held when the sweep first began.
+	Recorded triage.History
+	Finished []*result.Test
 	Current  *savedJob
 	// Spent is the time so far, and TestBegan what it was when the last test was done.
 	Spent, TestBegan time.Duration
 	Executed         map[string]bool
 }
 
+// A savedJob is a job between two runs.
 type savedJob struct {
-	Test     *Test
-	Failures []savedFailure
-	// Aliases maps ids to positions in Test.Failures.
-	Aliases                         map[string]int
-	Met                             map[string]bool
-	Known, StoredIDs                map[string]string
-	Expect                          []string
-	Hangs, Costly, RefusedAndFailed int
-	Frontier                        corpus.Frontier
-	Dropped                         int
-	Counters                        map[uint32]uint32
+	Test     *result.Test
+	Counts   counts
+	Triage   triage.State
+	Frontier corpus.Frontier
+	Dropped  int
+	Counters map[uint32]uint32
 }
 
-type savedFailure struct {
-	Examples            []wire.Request
-	StallFree, HasSteps bool
+// A checkpointFile is where a sweep's checkpoint is kept.
+type checkpointFile struct {
+	store   *corpus.Store
+	name    string
+	savedAt time.Time
+	// exists tells that the file may be there, madeStore that the store was not, and failed that a write has failed.
+	exists, madeStore, failed bool
+}
+
+func (f *checkpointFile) due() bool { return time.Since(f.savedAt) > checkpointEvery }
+
+func (f *checkpointFile) read() (c checkpoint, err error) {
+	_, err = os.Stat(f.store.Dir)
+	f.madeStore = err != nil
+	f.exists, err = corpus.ReadSweep(f.store.SweepPath(f.name), &c)
+	return c, err
+}
+
+// write returns only the first error that it meets.
+func (f *checkpointFile) write(c checkpoint) error {
+	f.savedAt = time.Now()
+	f.exists = true
+	err := corpus.WriteSweep(f.store.SweepPath(f.name), c)
+	if f.failed {
+		return nil
+	}
+	f.failed = err != nil
+	return err
+}
+
+// remove leaves no trace of a sweep that has nothing to save. Only empty folders can be removed.
+func (f *checkpointFile) remove() {
+	if f.exists {
+		f.store.RemoveSweep(f.name)
+	}
+	if f.exists && f.madeStore {
+		_ = os.Remove(f.store.Dir)
+	}
 }
 
 // identity names what is swept and how. Sweeps with one identity give one answer.
 func identity(targets []plan.Target, o Options) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%v %q %v %v %v %v %v %v %v", o.Seeds, o.Inputs, o.Guided, o.Verify, o.FailFast, o.NoShrink, o.For, o.AllowKnown, o.Profile != nil)
+	fmt.Fprintf(hash, "%v %q %v %v %v %v %v %v %v", o.Seeds, o.Inputs, o.Guided, o.Verify, o.FailFast, o.NoShrink, o.For, o.AllowRecorded, o.Profile != nil)
 	for _, t := range targets {
 		fmt.Fprintf(hash, "\n%q %q %s %v", t.Binary.Package.Path, t.Test, t.Binary.Build.Binary, t.Settings)
 		for _, k := range t.Kept {
@@ -65,22 +97,21 @@ func (s *sweeper) resume(targets []plan.Target) {
 	if s.Store == nil {
 		return
 	}
-	s.name = fmt.Sprintf("unfinished-%s-%d-of-%d", identity(targets, s.Options), s.Shard.Index, s.Shard.Of)
-	_, err := os.Stat(s.Store.Dir)
-	s.madeStore = err != nil
-	found, err := corpus.ReadSweep(s.Store.SweepPath(s.name), &s.checkpoint)
+	s.file.name = fmt.Sprintf("unfinished-%s-%d-of-%d", identity(targets, s.Options), s.Shard.Index, s.Shard.Of)
+	saved, err := s.file.read()
 	if err != nil {
 		s.tell("starting afresh: " + err.Error())
 	}
-	if !found {
+	if !s.file.exists {
 		var damaged []error
-		s.checkpoint = checkpoint{TestBegan: s.Planned}
-		if s.Before, damaged = historyOf(*s.Store); len(damaged) > 0 {
+		s.Recorded, damaged = triage.HistoryOf(*s.Store)
+		if len(damaged) > 0 {
 			s.tell(errors.Join(damaged...).Error())
 		}
 		return
 	}
-	s.began, s.dirty = s.began.Add(-s.Spent), true
+	s.checkpoint = saved
+	s.began = s.began.Add(-s.Spent)
 	for _, t := range s.Finished {
 		s.count(t)
 	}
@@ -94,56 +125,28 @@ func (s *sweeper) resume(targets []plan.Target) {
 	s.tell(fmt.Sprintf("resuming an unfinished sweep after %d runs", runs))
 }
 
-func (s *sweeper) tell(text string) {
-	if s.Tell != nil {
-		s.Tell(text)
-	}
-}
-
 // saveCheckpoint writes the sweep as it is between two runs of j, or between two tests if j is nil.
 func (s *sweeper) saveCheckpoint(j *job) {
-	if s.name == "" {
+	if s.Store == nil {
 		return
 	}
-	c := checkpoint{Before: s.Before, Finished: s.Finished, Spent: time.Since(s.began), TestBegan: s.TestBegan}
+	c := checkpoint{Recorded: s.Recorded, Finished: s.Finished, Spent: time.Since(s.began), TestBegan: s.TestBegan}
 	if j != nil {
 		c.Current = j.saved()
 	}
 	if s.Profile != nil {
 		c.Executed = s.Profile.executed
 	}
-	s.savedAt, s.dirty = time.Now(), true
-	if err := corpus.WriteSweep(s.Store.SweepPath(s.name), c); err != nil && !s.warned {
-		s.warned = true
+	if err := s.file.write(c); err != nil {
 		s.tell("this sweep cannot be resumed: " + err.Error())
 	}
 }
 
-// dropCheckpoint leaves no trace of a sweep that has nothing to save. Only empty folders can be removed.
-func (s *sweeper) dropCheckpoint() {
-	if s.dirty {
-		s.Store.RemoveSweep(s.name)
-	}
-	if s.dirty && s.madeStore {
-		_ = os.Remove(s.Store.Dir)
-	}
-}
-
 func (j *job) saved() *savedJob {
-	saved := &savedJob{
-		Test: j.test, Aliases: map[string]int{}, Met: j.met, Known: j.known, StoredIDs: j.storedIDs, Expect: j.target.Expect,
-		Hangs: j.hangs, Costly: j.costly, RefusedAndFailed: j.refusedAndFailed,
-	}
-	for i, f := range j.test.Failures {
-		saved.Failures = append(saved.Failures, savedFailure{f.examples, f.stallFree, f.hasSteps})
-		for id, same := range j.byID {
-			if same == f {
-				saved.Aliases[id] = i
-			}
-		}
-	}
+	saved := &savedJob{Test: j.test, Counts: j.counts, Triage: j.triage.State()}
 	if j.frontier != nil {
-		saved.Frontier, saved.Dropped = j.frontier.Frontier, j.frontier.Dropped
+		saved.Frontier = j.frontier.Frontier
+		saved.Dropped = j.frontier.Dropped
 	}
 	if j.Profile != nil {
 		saved.Counters = j.Profile.counters
@@ -151,26 +154,23 @@ func (j *job) saved() *savedJob {
 	return saved
 }
 
+// restore takes up all of a saved job but its test, which j has already.
 func (j *job) restore(saved *savedJob) {
-	j.begun, j.test, j.target.Expect = true, saved.Test, saved.Expect
-	j.hangs, j.costly, j.refusedAndFailed = saved.Hangs, saved.Costly, saved.RefusedAndFailed
-	j.met, j.known, j.test.Faults = orEmpty(saved.Met), orEmpty(saved.Known), orEmpty(j.test.Faults)
-	j.storedIDs = orEmpty(saved.StoredIDs)
-	for i, f := range saved.Failures {
-		j.test.Failures[i].examples, j.test.Failures[i].stallFree, j.test.Failures[i].hasSteps = f.Examples, f.StallFree, f.HasSteps
-	}
-	for id, i := range saved.Aliases {
-		j.byID[id] = j.test.Failures[i]
-	}
-	for _, g := range j.test.Goals {
-		j.goals[goalKey{g.Kind, g.Name}] = g
-	}
+	j.begun = true
+	j.counts = saved.Counts
+	j.triage.Restore(saved.Triage)
 	if j.Guided > 0 {
 		j.frontier = search.Resume(saved.Frontier)
 		j.frontier.Dropped = saved.Dropped
 	}
 	if j.Profile != nil {
 		j.Profile.counters = saved.Counters
+	}
+}
+
+func (s *sweeper) tell(text string) {
+	if s.Tell != nil {
+		s.Tell(text)
 	}
 }
 

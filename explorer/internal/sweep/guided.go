@@ -7,7 +7,6 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
-	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -33,7 +32,7 @@ func (j *job) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	workers := runner.New(binary, j.Inputs, j.Workers)
+	workers := j.Start.Pool(binary, j.Inputs, j.Workers)
 	defer workers.Close()
 	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil && !passed(j.guidedEnd) {
 		err = j.round(ctx, workers, j.frontier.Round(j.Guided-j.test.Guided))
@@ -49,7 +48,8 @@ func (j *job) search(ctx context.Context) error {
 func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Try) error {
 	requests := make([]wire.Request, len(tries))
 	for i, try := range tries {
-		requests[i] = wire.Request{Test: j.target.Test, Settings: j.target.Settings, Scenario: model.Scenario{Noise: try.Recipe}, Coverage: true}
+		requests[i] = j.request(try.Recipe)
+		requests[i].Coverage = true
 	}
 	results, err := workers.RunAll(ctx, requests)
 	var reruns []wire.Result

@@ -37,11 +37,11 @@ func (p *Profile) resolve(ctx context.Context, workers *runner.Pool) error {
 		request.Blocks = append(request.Blocks, wire.Counter{Index: index, Value: value})
 	}
 	p.counters, p.executed = nil, orEmpty(p.executed)
-	result, err := workers.Run(ctx, request)
-	if err == nil && result.Profile == "" {
+	run, err := workers.Run(ctx, request)
+	if err == nil && run.Profile == "" {
 		err = errors.New("the test binary wrote no cover profile")
 	}
-	for line := range strings.Lines(result.Profile) {
+	for line := range strings.Lines(run.Profile) {
 		if i := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "mode:") {
 			p.executed[line[:i]] = p.executed[line[:i]] || line[i:] != " 0\n"
 		}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 // Seeds is a set of seeds, which are swept in rising order. Its size costs no memory.
@@ -113,7 +115,7 @@ func (s Seeds) Epoch(n uint64) (Seeds, error) {
 }
 
 // Part returns a shard's seeds, of which there must be at least one for each shard.
-func (s Seeds) Part(shard Shard) Seeds {
+func (s Seeds) Part(shard result.Shard) Seeds {
 	if shard.Of <= 1 {
 		return s
 	}

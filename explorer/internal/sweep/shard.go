@@ -12,55 +12,34 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
-	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
 const maxShards = 100_000
 
-// A Shard is one of some equal stretches of a sweep's seeds, counting from 1. The zero value is all of them.
-type Shard struct{ Index, Of int }
-
 // ParseShard reads "2/8".
-func ParseShard(text string) (Shard, error) {
+func ParseShard(text string) (result.Shard, error) {
 	index, of, _ := strings.Cut(text, "/")
 	i, errIndex := strconv.Atoi(strings.TrimSpace(index))
 	n, errOf := strconv.Atoi(strings.TrimSpace(of))
 	if errIndex != nil || errOf != nil || i < 1 || i > n || n > maxShards {
-		return Shard{}, fmt.Errorf("write 2/8 for the second of eight parts; they count from 1, up to %d", maxShards)
+		return result.Shard{}, fmt.Errorf("write 2/8 for the second of eight parts; they count from 1, up to %d", maxShards)
 	}
-	return Shard{i, n}, nil
-}
-
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Of) }
-
-// A Summary is all that a sweep's reports are made from.
-type Summary struct {
-	Tests []*Test
-	// Declared holds the goals that the swept source declares.
-	Declared []build.Goal
-	// Errors holds those of packages that could not run.
-	Errors      []string
-	Interrupted bool
-
-	// For merging: which part this is, of what sweep, and on which builds.
-	Shard    Shard
-	Identity string
-	Seeds    string
-	Builds   map[string]corpus.Build
+	return result.Shard{Index: i, Of: n}, nil
 }
 
 // Summarize describes a sweep that Run has made.
-func Summarize(targets []plan.Target, o Options, tests []*Test) Summary {
-	s := Summary{Tests: tests, Shard: o.Shard, Identity: identity(targets, o), Seeds: o.Seeds.String(), Builds: map[string]corpus.Build{}}
+func Summarize(targets []plan.Target, o Options, tests []*result.Test) result.Summary {
+	s := result.Summary{Tests: tests, Shard: o.Shard, Identity: identity(targets, o), Seeds: o.Seeds.String(), Builds: map[string]corpus.Build{}}
 	for i, target := range targets {
 		s.Builds[target.Binary.Package.Path] = target.Binary.Build
 		top, _, _ := strings.Cut(target.Test, "/")
 		for _, g := range target.Binary.Package.Goals {
-			if i < len(tests) && !target.KeptOnly && (g.Test == "" || g.Test == top) && !slices.Contains(s.Declared, g) {
-				s.Declared = append(s.Declared, g)
+			if i < len(tests) && !target.KeptOnly && (g.Test == "" || g.Test == top) {
+				s.Declared = append(s.Declared, result.DeclaredGoal{Name: g.Name, Place: g.Place})
 			}
 		}
 	}
@@ -68,30 +47,30 @@ func Summarize(targets []plan.Target, o Options, tests []*Test) Summary {
 }
 
 // ShardPath returns where a corpus keeps the summary of a shard.
-func ShardPath(store corpus.Store, s Shard) string {
+func ShardPath(store corpus.Store, s result.Shard) string {
 	return store.SweepPath(fmt.Sprintf("shard-%d-of-%d", s.Index, s.Of))
 }
 
 // A part is a shard's summary and the corpus that it came with.
 type part struct {
-	Summary
+	result.Summary
 	store corpus.Store
 }
 
 // Merge joins the shards found in or below some folders into the sweep that they are parts of, and saves its
 // failures. It refuses unless there is each shard of one sweep of one build.
-func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
+func Merge(dirs []string, into corpus.Store, allowRecorded bool) (result.Summary, error) {
 	parts, err := findParts(dirs)
 	if err == nil {
 		err = checkParts(parts)
 	}
 	if err != nil {
-		return Summary{}, err
+		return result.Summary{}, err
 	}
-	before, _ := historyOf(into)
+	before, _ := triage.HistoryOf(into)
 	whole := parts[0].Summary
-	whole.Tests, whole.Shard = nil, Shard{}
-	sources := map[*Failure]corpus.Store{}
+	whole.Tests, whole.Shard = nil, result.Shard{}
+	sources := map[*result.Finding]corpus.Store{}
 	for _, p := range parts {
 		whole.Errors = addAll(whole.Errors, p.Errors)
 		for i, t := range p.Tests {
@@ -101,60 +80,18 @@ func Merge(dirs []string, into corpus.Store, allowKnown bool) (Summary, error) {
 			if i == len(whole.Tests) {
 				whole.Tests = append(whole.Tests, t)
 			} else {
-				whole.Tests[i].absorb(t)
+				absorb(whole.Tests[i], t)
 			}
 		}
 	}
 	for _, t := range whole.Tests {
-		t.judge(true)
-		for _, f := range t.Failures {
-			if f.Saved {
-				f.trace, f.traceErr = traceOf(f, sources[f])
-			}
-			taken := slices.ContainsFunc(t.Failures, func(other *Failure) bool { return other.ID == f.CoarseID })
-			if p, ok := before[f.CoarseID]; ok && !taken && p.describes(f.Record.Failure) {
-				f.rename(f.CoarseID)
-			}
-			// A shard that shares the corpus has put its own failures there, so only it can say what is new.
-			if sameDir(sources[f].Dir, into.Dir) {
-				if before[f.ID] = (past{Rate: f.Before}); f.New {
-					delete(before, f.ID)
-				}
-			}
-		}
-		before.mark(t, allowKnown)
-		for _, f := range t.Failures {
-			if f.Saved {
-				f.noteRate()
-				err = errors.Join(err, f.save(&into, func(*corpus.Reproducer) bool { return false }))
-			}
-		}
+		judge(t, true)
+		err = errors.Join(err, before.SaveMerged(t, sources, into, allowRecorded))
 	}
 	if err != nil {
 		whole.Errors = append(whole.Errors, err.Error())
 	}
 	return whole, nil
-}
-
-func sameDir(a, b string) bool {
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
-}
-
-func traceOf(f *Failure, from corpus.Store) ([]model.Event, error) {
-	trace, err := from.Trace(f.Record)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return trace, err
-}
-
-func (f *Failure) rename(id string) {
-	f.ID = id
-	for _, r := range f.reproducers() {
-		r.ID = id
-	}
 }
 
 func findParts(dirs []string) (parts []part, _ error) {
@@ -165,7 +102,7 @@ func findParts(dirs []string) (parts []part, _ error) {
 			}
 			p := part{store: corpus.Store{Dir: filepath.Dir(filepath.Dir(path))}}
 			_, err = corpus.ReadSweep(path, &p.Summary)
-			if !slices.ContainsFunc(parts, func(q part) bool { return q.Shard == p.Shard && sameDir(q.store.Dir, p.store.Dir) }) {
+			if !slices.ContainsFunc(parts, func(q part) bool { return q.Shard == p.Shard && q.store.Is(p.store) }) {
 				parts = append(parts, p)
 			}
 			return err
@@ -200,19 +137,20 @@ func checkParts(parts []part) error {
 	}
 	for i := range first.Shard.Of {
 		if i == len(parts) || parts[i].Shard.Index != i+1 {
-			return fmt.Errorf("shard %v is missing or did not finish; %d of %d are here", Shard{i + 1, first.Shard.Of}, len(parts), first.Shard.Of)
+			return fmt.Errorf("shard %v is missing or did not finish; %d of %d are here", result.Shard{Index: i + 1, Of: first.Shard.Of}, len(parts), first.Shard.Of)
 		}
 	}
 	return nil
 }
 
 // absorb adds the sweep of the same test over the next seeds.
-func (t *Test) absorb(next *Test) {
+func absorb(t, next *result.Test) {
 	for _, f := range next.Failures {
 		if f.Count > 0 {
 			f.FirstRun += t.Runs
 		}
-		switch i := slices.IndexFunc(t.Failures, func(old *Failure) bool { return old.ID == f.ID }); {
+		i := slices.IndexFunc(t.Failures, func(old *result.Finding) bool { return old.ID == f.ID })
+		switch {
 		case i < 0:
 			t.Failures = append(t.Failures, f)
 		case f.Count > 0 && (t.Failures[i].Count == 0 || t.Failures[i].Expected && !f.Expected):
@@ -223,9 +161,13 @@ func (t *Test) absorb(next *Test) {
 			t.Failures[i].NeedsLag = t.Failures[i].NeedsLag && (f.NeedsLag || f.Count == 0)
 		}
 	}
-	t.Runs, t.Failed, t.Skipped = t.Runs+next.Runs, t.Failed+next.Failed, t.Skipped+next.Skipped
-	t.Guided, t.States, t.Digest = t.Guided+next.Guided, t.States+next.States, t.Digest+next.Digest
-	t.Simulated.add(next.Simulated)
+	t.Runs += next.Runs
+	t.Failed += next.Failed
+	t.Skipped += next.Skipped
+	t.Guided += next.Guided
+	t.States += next.States
+	t.Digest += next.Digest
+	t.Simulated.Add(next.Simulated)
 	t.Skip, t.Stopped = cmp.Or(t.Skip, next.Skip), cmp.Or(t.Stopped, next.Stopped)
 	t.Refused, t.Notes, t.Errors = addNew(t.Refused, next.Refused), addNew(t.Notes, next.Notes), addAll(t.Errors, next.Errors)
 	t.Missing = slices.DeleteFunc(t.Missing, func(text string) bool { return !slices.Contains(next.Missing, text) })
@@ -235,11 +177,11 @@ func (t *Test) absorb(next *Test) {
 	}
 	t.Doubts = addNew(t.Doubts, next.Doubts)
 	for name, n := range next.Asked {
-		t.addChances([]wire.Count{{Name: name, N: n}}, nil)
+		addChances(t, []wire.Count{{Name: name, N: n}}, nil)
 	}
-	t.addChances(nil, slices.Collect(maps.Values(next.Checks)))
+	addChances(t, nil, slices.Collect(maps.Values(next.Checks)))
 	for _, g := range next.Goals {
-		i := slices.IndexFunc(t.Goals, func(old *Goal) bool { return old.Kind == g.Kind && old.Name == g.Name })
+		i := slices.IndexFunc(t.Goals, func(old *result.Goal) bool { return old.Kind == g.Kind && old.Name == g.Name })
 		if i < 0 {
 			t.Goals = append(t.Goals, g)
 			continue
@@ -249,7 +191,8 @@ func (t *Test) absorb(next *Test) {
 		}
 		t.Goals[i].Hits += g.Hits
 	}
-	if order := []Status{Skipped, Passed, Inconclusive, Unsupported, Failed}; slices.Index(order, next.Status) > slices.Index(order, t.Status) {
+	order := []result.Status{result.Skipped, result.Passed, result.Inconclusive, result.Unsupported, result.Failed}
+	if slices.Index(order, next.Status) > slices.Index(order, t.Status) {
 		t.Status = next.Status
 	}
 }

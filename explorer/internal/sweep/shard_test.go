@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 )
 
 func listed(s Seeds) (all []uint64) {
@@ -28,7 +30,7 @@ func TestShardsAreEqualStretchesOfTheSeeds(t *testing.T) {
 		of := 1 + r.IntN(len(want))
 		var got []uint64
 		for i := range of {
-			part := listed(seeds.Part(Shard{i + 1, of}))
+			part := listed(seeds.Part(result.Shard{Index: i + 1, Of: of}))
 			if got = append(got, part...); len(part) != len(want)/of && len(part) != len(want)/of+1 {
 				t.Fatalf("shard %d/%d of %v has %d seeds", i+1, of, seeds, len(part))
 			}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
@@ -14,46 +16,55 @@ import (
 
 // The sweep of a test stops at these counts of what fails it.
 const (
-	maxHangs    = 3
-	maxCostly   = 25
-	maxDistinct = 50
+	maxHangs  = 3
+	maxCostly = 25
 )
 
 // maxNotes bounds a test's notes and refused calls, whose text may differ in every run.
 const maxNotes = 20
-
-// A tally adds up the runs of one test.
-type tally struct {
-	target plan.Target
-	code   cause.Code
-	test   *Test
-	goals  map[goalKey]*Goal
-	// byID also maps the id of a failure that did not repeat to the test's nondeterminism.
-	byID map[string]*Failure
-	// met holds the texts of Expect options that some failure had.
-	met map[string]bool
-	// known holds the links of known lines, by the id of their failure.
-	known map[string]string
-
-	// storedIDs maps the id of a failure to the coarse one that it is stored under.
-	storedIDs map[string]string
-
-	hangs, costly int
-	// refusedAndFailed counts the runs that failed after a refused call.
-	refusedAndFailed int
-}
 
 type goalKey struct {
 	kind wire.GoalKind
 	name string
 }
 
-func newTally(target plan.Target) *tally {
-	test := &Test{Package: target.Binary.Package.Path, Name: target.Test, Faults: map[string]int64{}, KeptOnly: target.KeptOnly}
+// A tally adds up the runs of one test, apart from the causes of their failures.
+type tally struct {
+	target plan.Target
+	test   *result.Test
+	goals  map[goalKey]*goalTally
+	counts counts
+}
+
+// counts are what a tally knows beyond its test.
+type counts struct {
+	// Hangs and Costly count the runs that failed the sweep by hanging, and by reaching some other bound.
+	Hangs, Costly int
+	// RefusedAndFailed counts the runs that failed after a refused call.
+	RefusedAndFailed int
+}
+
+type goalTally struct {
+	*result.Goal
+	lastHit int // the run that Hits last counted
+}
+
+func newTest(target plan.Target) *result.Test {
+	test := &result.Test{Package: target.Binary.Package.Path, Name: target.Test, KeptOnly: target.KeptOnly}
 	if cgo := target.Binary.Package.Cgo; len(cgo) > 0 {
 		test.Notes = []string{"built with cgo for " + strings.Join(cgo, ", ") + "; C may only compute, and its system calls are refused"}
 	}
-	return &tally{target: target, code: target.Binary.Code(), test: test, goals: map[goalKey]*Goal{}, byID: map[string]*Failure{}, met: map[string]bool{}, known: map[string]string{}, storedIDs: map[string]string{}}
+	return test
+}
+
+// newTally goes on from what the test has counted so far.
+func newTally(target plan.Target, test *result.Test) *tally {
+	test.Faults = orEmpty(test.Faults)
+	t := &tally{target: target, test: test, goals: map[goalKey]*goalTally{}}
+	for _, g := range test.Goals {
+		t.goals[goalKey{g.Kind, g.Name}] = &goalTally{Goal: g}
+	}
+	return t
 }
 
 // add counts all of a run but the causes of its failures.
@@ -70,7 +81,7 @@ func (t *tally) add(r wire.Result) {
 		return
 	}
 	test.Digest += scramble(r.Fingerprint)
-	test.Simulated.add(Total{Rest: r.Elapsed})
+	test.Simulated.Add(result.Total{Rest: r.Elapsed})
 	for _, fault := range r.Faults {
 		test.Faults[fault.Name] += fault.N
 	}
@@ -78,7 +89,7 @@ func (t *tally) add(r wire.Result) {
 		t.addGoal(goal)
 	}
 	if len(r.Failures) == 0 { // a run that failed may have ended before a fault or a check was due
-		test.addChances(r.Asked, r.Checks)
+		addChances(test, r.Asked, r.Checks)
 	}
 	for _, w := range r.Workloads {
 		if strings.HasPrefix(w.Test, t.target.Test+"/") && !slices.Contains(t.target.Inner, w.Test) {
@@ -87,7 +98,7 @@ func (t *tally) add(r wire.Result) {
 	}
 }
 
-func (t *Test) addChances(asked []wire.Count, checks []wire.Checks) {
+func addChances(t *result.Test, asked []wire.Count, checks []wire.Checks) {
 	t.Asked, t.Checks = orEmpty(t.Asked), orEmpty(t.Checks)
 	for _, family := range asked {
 		t.Asked[family.Name] += family.N
@@ -101,9 +112,9 @@ func (t *Test) addChances(asked []wire.Count, checks []wire.Checks) {
 // addCost counts a run that fails the sweep toward its early end. Any other must not end it: the next may have a new bug.
 func (t *tally) addCost(r wire.Result) {
 	if kind, _ := cause.CutOff(r); kind == model.Hang || r.Slow {
-		t.hangs++
+		t.counts.Hangs++
 	} else if slices.ContainsFunc(r.Failures, cause.Costly) {
-		t.costly++
+		t.counts.Costly++
 	}
 }
 
@@ -112,7 +123,7 @@ func (t *tally) addVerdict(r wire.Result) {
 	case len(r.Failures) > 0:
 		t.test.Failed++
 		if len(r.Refused) > 0 {
-			t.refusedAndFailed++
+			t.counts.RefusedAndFailed++
 		}
 	case r.Skipped:
 		t.addSkip(r.Skip)
@@ -131,9 +142,9 @@ func (t *tally) addGoal(news wire.Goal) {
 	key := goalKey{news.Kind, news.Name}
 	goal := t.goals[key]
 	if goal == nil {
-		goal = &Goal{Kind: news.Kind, Name: news.Name}
+		goal = &goalTally{Goal: &result.Goal{Kind: news.Kind, Name: news.Name}}
 		t.goals[key] = goal
-		t.test.Goals = append(t.test.Goals, goal)
+		t.test.Goals = append(t.test.Goals, goal.Goal)
 	}
 	if !news.Hit {
 		return
@@ -142,7 +153,8 @@ func (t *tally) addGoal(news wire.Goal) {
 		goal.Best = news.Value
 	}
 	if goal.lastHit != t.test.Runs {
-		goal.Hits, goal.lastHit = goal.Hits+1, t.test.Runs
+		goal.Hits++
+		goal.lastHit = t.test.Runs
 	}
 }
 
@@ -179,18 +191,18 @@ func scramble(x uint64) uint64 {
 // exhausted says why more seeds would not be worth their time, or returns "".
 func (t *tally) exhausted() string {
 	switch {
-	case t.hangs >= maxHangs:
-		return fmt.Sprintf("%d runs hung or spun", t.hangs)
-	case t.costly >= maxCostly:
-		return fmt.Sprintf("%d runs went on until they reached a bound", t.costly)
-	case len(t.test.Failures) >= maxDistinct && t.test.distinct() >= maxDistinct:
+	case t.counts.Hangs >= maxHangs:
+		return fmt.Sprintf("%d runs hung or spun", t.counts.Hangs)
+	case t.counts.Costly >= maxCostly:
+		return fmt.Sprintf("%d runs went on until they reached a bound", t.counts.Costly)
+	case len(t.test.Failures) >= triage.MaxFindings && distinct(t.test) >= triage.MaxFindings:
 		return fmt.Sprintf("it has %d distinct failures", len(t.test.Failures))
 	}
 	return ""
 }
 
 // distinct counts the failures that fail the sweep.
-func (t *Test) distinct() (n int) {
+func distinct(t *result.Test) (n int) {
 	for _, f := range t.Failures {
 		if f.Fails() {
 			n++
@@ -201,38 +213,28 @@ func (t *Test) distinct() (n int) {
 
 // looksUnsupported tells whether the failures so far may all be the simulation's fault.
 func (t *tally) looksUnsupported() bool {
-	return !t.target.Workload && t.refusedAndFailed > 0 && t.refusedAndFailed == t.test.Runs-t.test.Skipped
+	return !t.target.Workload && t.counts.RefusedAndFailed > 0 && t.counts.RefusedAndFailed == t.test.Runs-t.test.Skipped
 }
 
-// conclude sets what can only be known after the last run.
-func (t *tally) conclude() {
+// setStatus follows the last run.
+func (t *tally) setStatus() {
 	test := t.test
 	switch {
 	case t.looksUnsupported():
-		test.Status = Unsupported
+		test.Status = result.Unsupported
 	case len(test.Failures) > 0:
-		test.Status = Failed
+		test.Status = result.Failed
 	case len(test.Errors) > 0:
-		test.Status = Unsupported
+		test.Status = result.Unsupported
 	case test.Skipped == test.Runs && test.Runs > 0:
-		test.Status = Skipped
+		test.Status = result.Skipped
 	default:
-		test.Status = Passed
-	}
-	for i, kept := range test.Regressions {
-		if f := t.byID[kept.id]; f != nil && f.Count > 0 && !kept.Fails {
-			test.Regressions[i].Verdict, test.Regressions[i].Fails = "passed, but the bug is still there: a seed of this sweep has it", true
-		}
-	}
-	for _, text := range t.target.Expect {
-		if !t.met[text] && (test.Status == Passed || test.Status == Failed) && !test.KeptOnly {
-			test.Missing = append(test.Missing, text)
-		}
+		test.Status = result.Passed
 	}
 }
 
 // judge settles what only the whole sweep can show, which a shard leaves to the merge.
-func (t *Test) judge(whole bool) {
+func judge(t *result.Test, whole bool) {
 	if whole {
 		for _, name := range slices.Sorted(maps.Keys(t.Asked)) {
 			if t.Asked[name] >= wire.EnoughChances && t.Faults[name] == 0 {
@@ -246,10 +248,10 @@ func (t *Test) judge(whole bool) {
 		}
 	}
 	switch {
-	case t.Status != Passed && t.Status != Skipped:
+	case t.Status != result.Passed && t.Status != result.Skipped:
 	case len(t.Unstruck) > 0:
-		t.Status = Failed
+		t.Status = result.Failed
 	case len(t.Doubts) > 0:
-		t.Status = Inconclusive
+		t.Status = result.Inconclusive
 	}
 }

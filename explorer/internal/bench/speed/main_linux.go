@@ -83,9 +83,9 @@ func report(name string, m [2]time.Duration, units int) {
 	fmt.Printf("%-28s %10v against %10v: %.3f times\n", name, m[0]/time.Duration(units), m[1]/time.Duration(units), float64(m[0])/float64(m[1]))
 }
 
-func (b bench) command(dir string, flags []string, name string, args ...string) error {
+func (b bench) command(dir string, env []string, name string, args ...string) error {
 	cmd := exec.CommandContext(b.ctx, name, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), flags...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", name, err, out)
 	}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -51,26 +51,7 @@ type booted struct {
 // maxBooted is how many boots a worker keeps. Shrinking and guided search go back and forth among a few.
 const maxBooted = 4
 
-// A BootError says that the binary ended before its tests began, in package initialisation or TestMain.
-type BootError struct {
-	// Result has the failures, the refused calls, and the output as events.
-	Result wire.Result
-}
-
-func (e *BootError) Error() string {
-	text := "it exited without running any test"
-	if e.Result.Error != "" {
-		text = e.Result.Error
-	} else if len(e.Result.Failures) > 0 {
-		text = string(e.Result.Failures[0].Kind) + ": " + e.Result.Failures[0].Message
-	}
-	if len(e.Result.Refused) > 0 {
-		text += " (not simulated: " + strings.Join(e.Result.Refused, ", ") + ")"
-	}
-	return "the test binary stopped in package initialisation or TestMain: " + text
-}
-
-// Start boots a worker for seed 0. The error is a *BootError if the binary's own code is at fault.
+// Start boots a worker for seed 0. The error is a *result.BootError if the binary's own code is at fault.
 func Start(ctx context.Context, config Config) (*Worker, error) {
 	w := New(config)
 	if _, err := w.Tests(ctx); err != nil {
@@ -209,7 +190,7 @@ func (w *Worker) boot(ctx context.Context, block uint64) (*process, error) {
 			return nil, err
 		}
 		if !logged[0].Killed || kills == maxKills {
-			return nil, &BootError{Result: logged[0].Result}
+			return nil, &result.BootError{Result: logged[0].Result}
 		}
 	}
 }
@@ -222,7 +203,7 @@ func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result
 	}
 	p, err := w.processFor(ctx, seed)
 	// Initialisation follows the seed, so a failure in it is that of each run which the boot was for.
-	if boot, ok := errors.AsType[*BootError](err); ok && len(boot.Result.Failures) > 0 {
+	if boot, ok := errors.AsType[*result.BootError](err); ok && len(boot.Result.Failures) > 0 {
 		return slices.Repeat([]wire.Result{boot.Result}, request.Size()), nil
 	}
 	if err != nil {

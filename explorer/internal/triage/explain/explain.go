@@ -10,8 +10,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/explorer/internal/sweep"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -22,21 +22,6 @@ const (
 	// rise is the least change between two samples that is narrowed down.
 	rise = 0.25
 )
-
-// A Sample is the chance of failing once some of a run is fixed.
-type Sample struct {
-	Draws        uint64
-	Failed, Runs int
-}
-
-// Chance returns the share of the runs that failed.
-func (s Sample) Chance() float64 { return float64(s.Failed) / float64(s.Runs) }
-
-// A Curve is a failing run, and samples along it in order.
-type Curve struct {
-	Run     wire.Result
-	Samples []Sample
-}
 
 // A Problem is a failing run.
 type Problem struct {
@@ -53,29 +38,29 @@ type Problem struct {
 var ErrPasses = errors.New("the recipe no longer has that failure")
 
 // Measure samples the run. The result is the same for any number of workers.
-func Measure(ctx context.Context, p Problem) (Curve, error) {
+func Measure(ctx context.Context, p Problem) (result.Curve, error) {
 	traced := p.Request
 	traced.Trace = true
 	run, err := p.Pool.Run(ctx, traced)
 	if err == nil && !p.Fails(run) {
 		err = ErrPasses
 	}
-	curve := Curve{Run: run}
+	curve := result.Curve{Run: run}
 	for i := uint64(0); i <= firstSamples && err == nil; i++ {
-		err = curve.sample(ctx, p, run.Draws*i/firstSamples)
+		err = p.sample(ctx, &curve, run.Draws*i/firstSamples)
 	}
 	for err == nil && len(curve.Samples) < maxSamples {
-		i := curve.steepest()
+		i := steepest(curve)
 		if i < 0 {
 			break
 		}
-		err = curve.sample(ctx, p, (curve.Samples[i].Draws+curve.Samples[i+1].Draws)/2)
+		err = p.sample(ctx, &curve, (curve.Samples[i].Draws+curve.Samples[i+1].Draws)/2)
 	}
 	return curve, err
 }
 
 // steepest returns the first of two neighbouring samples with the greatest rise and room between, or -1.
-func (c *Curve) steepest() int {
+func steepest(c result.Curve) int {
 	best, greatest := -1, rise
 	for i := range len(c.Samples) - 1 {
 		a, b := c.Samples[i], c.Samples[i+1]
@@ -86,8 +71,8 @@ func (c *Curve) steepest() int {
 	return best
 }
 
-func (c *Curve) sample(ctx context.Context, p Problem, draws uint64) error {
-	i, done := slices.BinarySearchFunc(c.Samples, draws, func(s Sample, draws uint64) int { return cmp.Compare(s.Draws, draws) })
+func (p Problem) sample(ctx context.Context, c *result.Curve, draws uint64) error {
+	i, done := slices.BinarySearchFunc(c.Samples, draws, func(s result.Sample, draws uint64) int { return cmp.Compare(s.Draws, draws) })
 	if done {
 		return nil
 	}
@@ -95,33 +80,13 @@ func (c *Curve) sample(ctx context.Context, p Problem, draws uint64) error {
 	requests := make([]wire.Request, p.Runs)
 	for n := range requests {
 		requests[n] = p.Request
-		requests[n].Noise = p.Request.Noise.Branch(draws, sweep.FreshSeeds+uint64(n))
+		requests[n].Noise = p.Request.Noise.Branch(draws, runner.FreshSeeds+uint64(n))
 	}
 	results, err := p.Pool.RunAll(ctx, requests)
 	if err != nil {
 		return err
 	}
 	failed := len(slices.DeleteFunc(results, func(r wire.Result) bool { return !p.Fails(r) }))
-	c.Samples = slices.Insert(c.Samples, i, Sample{Draws: draws, Failed: failed, Runs: p.Runs})
+	c.Samples = slices.Insert(c.Samples, i, result.Sample{Draws: draws, Failed: failed, Runs: p.Runs})
 	return nil
-}
-
-// Turning returns the samples on either side of the greatest rise.
-func (c Curve) Turning() (before, after Sample) {
-	before, after = c.Samples[0], c.Samples[0]
-	for i := range len(c.Samples) - 1 {
-		if a, b := c.Samples[i], c.Samples[i+1]; b.Failed-a.Failed > after.Failed-before.Failed {
-			before, after = a, b
-		}
-	}
-	return before, after
-}
-
-// Certain returns the first sample from which every run failed.
-func (c Curve) Certain() Sample {
-	i := len(c.Samples) - 1
-	for i > 0 && c.Samples[i-1].Failed == c.Samples[i-1].Runs {
-		i--
-	}
-	return c.Samples[i]
 }

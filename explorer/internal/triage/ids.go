@@ -1,4 +1,4 @@
-package sweep
+package triage
 
 import (
 	"context"
@@ -14,59 +14,59 @@ import (
 // record or a kept reproducer, goes on naming the one bug that it was stored for.
 
 // id returns the id that a failure of the test is reported under.
-func (j *job) id(f model.Failure) string {
-	id := j.code.ID(j.target.Test, f)
-	if stored, ok := j.storedIDs[id]; ok {
+func (t *Triage) id(f model.Failure) string {
+	id := t.code.ID(t.target.Test, f)
+	if stored, ok := t.storedIDs[id]; ok {
 		return stored
 	}
 	return id
 }
 
 // claim says that a failure is the one that a reproducer was written for.
-func (j *job) claim(r *corpus.Reproducer, f model.Failure) {
+func (t *Triage) claim(r *corpus.Reproducer, f model.Failure) {
 	switch {
 	case r.ID == "" && r.Known != "": // with no id of its own, it excuses what it names
-		j.known[j.id(f)] = r.Known
-	case r.ID == j.code.CoarseID(j.target.Test, f):
+		t.accepted[t.id(f)] = r.Known
+	case r.ID == t.code.CoarseID(t.target.Test, f):
 		// Once its own bug is fixed, the reproducer may run on into another. Only a record can tell.
-		if before, recorded := j.Before[r.ID]; !recorded || before.sameWords(f.Message) {
-			j.adopt(r.ID, f)
+		if before, recorded := t.Recorded[r.ID]; !recorded || before.sameWords(f.Message) {
+			t.adopt(r.ID, f)
 		}
 	}
 }
 
 // claimRecord is called for each failure. If the corpus has its coarse id, that goes to the failure which the
 // record's own reproducer gives, or else to one that the record describes.
-func (j *job) claimRecord(ctx context.Context, f model.Failure) error {
-	coarse := j.code.CoarseID(j.target.Test, f)
-	before, ok := j.Before[coarse]
-	if !ok || coarse == j.code.ID(j.target.Test, f) || j.byID[j.id(f)] != nil || j.taken(coarse) {
+func (t *Triage) claimRecord(ctx context.Context, f model.Failure) error {
+	coarse := t.code.CoarseID(t.target.Test, f)
+	before, ok := t.Recorded[coarse]
+	if !ok || coarse == t.code.ID(t.target.Test, f) || t.byID[t.id(f)] != nil || t.taken(coarse) {
 		return nil
 	}
-	record := corpus.Record{ID: coarse, Package: j.test.Package, Test: j.target.Test}
-	if r, err := j.Store.Reproducer(record); err == nil && r.Settings.Race == j.target.Settings.Race {
-		result, err := j.poolFor(r.Inputs()).Run(ctx, r.Request())
+	record := corpus.Record{ID: coarse, Package: t.test.Package, Test: t.target.Test}
+	if r, err := t.Store.Reproducer(record); err == nil && r.Settings.Race == t.target.Settings.Race {
+		run, err := t.poolFor(r.Inputs()).Run(ctx, r.Request())
 		if err != nil {
 			return err
 		}
-		if own, ok := j.code.Find(j.target.Test, coarse, result); ok && before.sameWords(own.Message) {
-			j.adopt(coarse, own)
+		if own, ok := t.code.Find(t.target.Test, coarse, run); ok && before.sameWords(own.Message) {
+			t.adopt(coarse, own)
 			return nil
 		}
 	}
-	if before.describes(j.code.Focus(f)) {
-		j.adopt(coarse, f)
+	if before.describes(t.code.Focus(f)) {
+		t.adopt(coarse, f)
 	}
 	return nil
 }
 
-func (j *job) taken(stored string) bool {
-	return slices.Contains(slices.Collect(maps.Values(j.storedIDs)), stored)
+func (t *Triage) taken(stored string) bool {
+	return slices.Contains(slices.Collect(maps.Values(t.storedIDs)), stored)
 }
 
-func (j *job) adopt(stored string, f model.Failure) {
-	if !j.taken(stored) {
-		j.storedIDs[j.code.ID(j.target.Test, f)] = stored
+func (t *Triage) adopt(stored string, f model.Failure) {
+	if !t.taken(stored) {
+		t.storedIDs[t.code.ID(t.target.Test, f)] = stored
 	}
 }
 

@@ -1,4 +1,4 @@
-package sweep
+package triage
 
 import (
 	"context"
@@ -14,9 +14,6 @@ import (
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// FreshSeeds is where seeds begin that are far from those that people sweep.
-const FreshSeeds = 1 << 62
-
 const (
 	retryChunk = 32
 	// A reproducer's steps are retried from minRetries to maxRetries times, and unratedRetries if it has no rate.
@@ -28,6 +25,8 @@ const (
 	maxSeeds = 20_000
 	// Fewer than minSeeds runs give a rate only if minFound of them failed.
 	minFound = 10
+	// Retrying ends once maxCostlyRetries runs have gone on until they met a bound.
+	maxCostlyRetries = 3
 	// missOdds is how often those runs may miss a failure that is half as frequent as it was.
 	missOdds = 0.001
 )
@@ -65,19 +64,19 @@ type Retrial struct {
 // Fails tells whether the retrial has a failing run to show.
 func (r Retrial) Fails() bool { return r.Verdict == StillFails || r.Verdict == FailsOtherwise }
 
-// Names tells whether a failure is the one that a reproducer is of. It goes by kind and name, not by id,
+// names tells whether a failure is the one that a reproducer is of. It goes by kind and name, not by id,
 // so that renaming a function does not pass for a fix. A reproducer that names none is of any.
-func Names(r *corpus.Reproducer, f model.Failure) bool {
+func names(r *corpus.Reproducer, f model.Failure) bool {
 	return r.Kind == "" || f.Kind == r.Kind && (r.Name == "" || f.Name == r.Name)
 }
 
-// NamedIn returns the run's failure that has the reproducer's id, or else the first that it names.
-func NamedIn(r *corpus.Reproducer, code cause.Code, result wire.Result) (model.Failure, bool) {
-	if f, ok := code.Find(r.Test, r.ID, result); ok {
+// namedIn returns the run's failure that has the reproducer's id, or else the first that it names.
+func namedIn(r *corpus.Reproducer, code cause.Code, run wire.Result) (model.Failure, bool) {
+	if f, ok := code.Find(r.Test, r.ID, run); ok {
 		return f, true
 	}
-	all := slices.Concat(result.Failures, result.Later)
-	if i := slices.IndexFunc(all, func(f model.Failure) bool { return Names(r, f) }); i >= 0 {
+	all := slices.Concat(run.Failures, run.Later)
+	if i := slices.IndexFunc(all, func(f model.Failure) bool { return names(r, f) }); i >= 0 {
 		return all[i], true
 	}
 	return model.Failure{}, false
@@ -89,8 +88,8 @@ type Retry struct {
 	Pool       *runner.Pool
 	Reproducer *corpus.Reproducer
 	Settings   model.Settings
-	// Known, if not nil, tells a failure that a known line excuses.
-	Known func(model.Failure) bool
+	// Accepted, if not nil, tells a failure that a known line excuses.
+	Accepted func(model.Failure) bool
 	// StepsOnly leaves out the seeds of the whole workload, without which no bug is gone.
 	StepsOnly bool
 	// Progress, if not nil, is told how many of those seeds have passed.
@@ -101,7 +100,7 @@ type Retry struct {
 func (r Retry) Run(ctx context.Context) (Retrial, error) {
 	own := r.Reproducer.Request()
 	own.Settings, own.Audit = r.Settings, true
-	steps := evidence{Retry: r}
+	steps := sample{Retry: r}
 	if err := steps.gather(ctx, own); err != nil {
 		return Retrial{}, err
 	}
@@ -125,7 +124,7 @@ func (r Retry) Run(ctx context.Context) (Retrial, error) {
 	passed := fmt.Sprintf("fails in %v", steps.rate())
 	doubt := steps.doubt(tries)
 	if doubt == "" && !r.Reproducer.Fixed {
-		seeds := evidence{Retry: r}
+		seeds := sample{Retry: r}
 		if doubt, err = seeds.sweep(ctx); err != nil {
 			return trial, err
 		}
@@ -160,8 +159,8 @@ func runsToMeet(rate corpus.Rate) float64 {
 	return math.Ceil(math.Log(missOdds) / math.Log1p(-float64(max(1, rate.Failed))/float64(2*rate.Runs)))
 }
 
-// An evidence adds up some runs.
-type evidence struct {
+// A sample adds up some runs.
+type sample struct {
 	Retry
 	// Of the runs, failed had the reproducer's failure, and costly ran into a bound.
 	runs, passed, failed, costly int
@@ -173,56 +172,56 @@ type evidence struct {
 	unused []string
 }
 
-func (e *evidence) rate() corpus.Rate { return corpus.Rate{Failed: e.failed, Runs: e.runs} }
+func (s *sample) rate() corpus.Rate { return corpus.Rate{Failed: s.failed, Runs: s.runs} }
 
-func (e *evidence) gather(ctx context.Context, requests ...wire.Request) error {
-	results, err := e.Pool.RunAll(ctx, requests)
+func (s *sample) gather(ctx context.Context, requests ...wire.Request) error {
+	results, err := s.Pool.RunAll(ctx, requests)
 	for i := 0; i < len(results) && err == nil; i++ {
 		if results[i].Error != "" {
 			return errors.New(results[i].Error)
 		}
-		e.add(requests[i], results[i])
+		s.add(requests[i], results[i])
 	}
 	return err
 }
 
-func (e *evidence) add(request wire.Request, result wire.Result) {
-	if e.runs == 0 {
-		e.first = result
+func (s *sample) add(request wire.Request, run wire.Result) {
+	if s.runs == 0 {
+		s.first = run
 	}
-	e.runs++
+	s.runs++
 	request.Audit = false
-	if slices.ContainsFunc(result.Failures, cause.Costly) {
-		e.costly++
+	if slices.ContainsFunc(run.Failures, cause.Costly) {
+		s.costly++
 	}
-	failures := result.Unexcused(func(f model.Failure) bool { return e.excused(f, result) })
+	failures := run.Unexcused(func(f model.Failure) bool { return s.excused(f, run) })
 	switch {
-	case slices.ContainsFunc(slices.Concat(result.Failures, result.Later), func(f model.Failure) bool { return Names(e.Reproducer, f) }):
-		e.failed++
-		if e.same == nil {
-			e.same = &Retrial{Request: request, Result: result}
+	case slices.ContainsFunc(slices.Concat(run.Failures, run.Later), func(f model.Failure) bool { return names(s.Reproducer, f) }):
+		s.failed++
+		if s.same == nil {
+			s.same = &Retrial{Request: request, Result: run}
 		}
-	case slices.ContainsFunc(failures, func(f model.Failure) bool { return !e.excused(f, result) }):
-		if e.other == nil {
-			e.other, e.otherIsFirst = &Retrial{Request: request, Result: result}, e.runs == 1
+	case slices.ContainsFunc(failures, func(f model.Failure) bool { return !s.excused(f, run) }):
+		if s.other == nil {
+			s.other, s.otherIsFirst = &Retrial{Request: request, Result: run}, s.runs == 1
 		}
-	case len(result.Failures) == 0 && !result.Skipped:
-		if e.passed == 0 {
-			e.unused = slices.Clone(result.Unused)
+	case len(run.Failures) == 0 && !run.Skipped:
+		if s.passed == 0 {
+			s.unused = slices.Clone(run.Unused)
 		}
-		e.passed++
-		e.unused = slices.DeleteFunc(e.unused, func(text string) bool { return !slices.Contains(result.Unused, text) })
+		s.passed++
+		s.unused = slices.DeleteFunc(s.unused, func(text string) bool { return !slices.Contains(run.Unused, text) })
 	}
 }
 
-func (e *evidence) excused(f model.Failure, in wire.Result) bool {
+func (s *sample) excused(f model.Failure, in wire.Result) bool {
 	expected := slices.ContainsFunc(in.Workloads, func(w wire.Workload) bool { return cause.Expected(f, w.Expect) })
-	return expected || e.Known != nil && e.Known(f)
+	return expected || s.Accepted != nil && s.Accepted(f)
 }
 
 // chunk returns how many runs to make at once, of those that are left.
-func (e *evidence) chunk(left int) int {
-	if e.costly > 0 || cause.Costly(model.Failure{Kind: e.Reproducer.Kind}) {
+func (s *sample) chunk(left int) int {
+	if s.costly > 0 || cause.Costly(model.Failure{Kind: s.Reproducer.Kind}) {
 		return 1
 	}
 	return min(left, retryChunk)
@@ -230,38 +229,38 @@ func (e *evidence) chunk(left int) int {
 
 // retry runs each reading of the steps under their own noise, and then under fresh noise. It returns how many runs
 // that should be in all.
-func (e *evidence) retry(ctx context.Context, own wire.Request) (tries int, _ error) {
-	readings, err := readingsOf(ctx, e.Pool, own)
+func (s *sample) retry(ctx context.Context, own wire.Request) (tries int, _ error) {
+	readings, err := readingsOf(ctx, s.Pool, own)
 	if err == nil {
-		err = e.gather(ctx, readings[1:]...)
+		err = s.gather(ctx, readings[1:]...)
 	}
 	each := float64(unratedRetries)
-	if rate := e.Reproducer.Rate; rate.Failed > 0 {
+	if rate := s.Reproducer.Rate; rate.Failed > 0 {
 		each = max(minRetries, runsToMeet(rate))
 	}
 	tries = len(readings) + int(min(each*float64(len(readings)), maxRetries))
-	for err == nil && e.runs < tries && e.costly < maxHangs {
-		requests := make([]wire.Request, e.chunk(tries-e.runs))
+	for err == nil && s.runs < tries && s.costly < maxCostlyRetries {
+		requests := make([]wire.Request, s.chunk(tries-s.runs))
 		for i := range requests {
-			n := e.runs - len(readings) + i
-			requests[i] = readings[n%len(readings)].Under(FreshSeeds + uint64(n/len(readings)))
+			n := s.runs - len(readings) + i
+			requests[i] = readings[n%len(readings)].Under(runner.FreshSeeds + uint64(n/len(readings)))
 		}
-		err = e.gather(ctx, requests...)
+		err = s.gather(ctx, requests...)
 	}
 	return tries, err
 }
 
 // doubt says why the runs of the steps do not show a fix, or returns "".
-func (e *evidence) doubt(tries int) string {
-	switch r := e.Reproducer; {
-	case e.passed < tries:
-		return fmt.Sprintf("%d of those runs skipped or had a known failure", e.runs-e.passed)
-	case len(e.unused) > 0:
-		return "part of it was never used: " + e.unused[0]
+func (s *sample) doubt(tries int) string {
+	switch r := s.Reproducer; {
+	case s.passed < tries:
+		return fmt.Sprintf("%d of those runs skipped or had an expected or accepted failure", s.runs-s.passed)
+	case len(s.unused) > 0:
+		return "part of it was never used: " + s.unused[0]
 	case r.Fixed:
 	case r.Found.Runs == 0 && r.Rate.Runs == 0:
 		return "how often the failure used to occur is not known" + markFixed
-	case e.StepsOnly:
+	case s.StepsOnly:
 		return "the whole test was not swept for it"
 	}
 	return ""
@@ -275,8 +274,8 @@ func SeedsLeft(passed, needed int) string {
 }
 
 // sweep runs the whole test on fresh seeds, and says why they do not show a fix, or returns "".
-func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
-	found := e.Reproducer.Found
+func (s *sample) sweep(ctx context.Context) (doubt string, err error) {
+	found := s.Reproducer.Found
 	if found.Runs < minSeeds && found.Failed < minFound { // a few seeds may have been picked by hand
 		found = rarestByDefault
 	}
@@ -284,22 +283,22 @@ func (e *evidence) sweep(ctx context.Context) (doubt string, err error) {
 	if needed > maxSeeds {
 		return fmt.Sprintf("its sweep met it in only %v runs, so it would take %.0f seeds to tell", found, needed) + markFixed, nil
 	}
-	// Runs that skip or end in a known failure say nothing, so there may be as many again.
-	for e.passed < int(needed) && e.runs < 2*int(needed) && e.same == nil && e.other == nil && err == nil {
-		if e.Progress != nil {
-			e.Progress(e.passed, int(needed))
+	// Runs that skip or end in an excused failure say nothing, so there may be as many again.
+	for s.passed < int(needed) && s.runs < 2*int(needed) && s.same == nil && s.other == nil && err == nil {
+		if s.Progress != nil {
+			s.Progress(s.passed, int(needed))
 		}
-		requests := make([]wire.Request, e.chunk(int(needed)-e.passed))
+		requests := make([]wire.Request, s.chunk(int(needed)-s.passed))
 		for i := range requests {
-			requests[i] = wire.Request{Test: e.Reproducer.Test, Settings: e.Settings}.Under(FreshSeeds + uint64(e.runs+i))
+			requests[i] = wire.Request{Test: s.Reproducer.Test, Settings: s.Settings}.Under(runner.FreshSeeds + uint64(s.runs+i))
 		}
-		err = e.gather(ctx, requests...)
+		err = s.gather(ctx, requests...)
 	}
 	switch {
-	case e.other != nil:
-		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", e.other.Request.Noise[0].Seed), err
-	case e.passed < int(needed):
-		return fmt.Sprintf("only %d of %d fresh seeds of the whole test passed", e.passed, e.runs), err
+	case s.other != nil:
+		return fmt.Sprintf("seed %d fails in another way, which may be the same bug", s.other.Request.Noise[0].Seed), err
+	case s.passed < int(needed):
+		return fmt.Sprintf("only %d of %d fresh seeds of the whole test passed", s.passed, s.runs), err
 	}
 	return "", err
 }

@@ -1,11 +1,11 @@
-package sweep
+// Package result has the types in which sweeps, replays and explanations hand their outcomes to reports.
+// It runs nothing.
+package result
 
 import (
 	"slices"
 	"time"
 
-	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
@@ -56,7 +56,7 @@ type Test struct {
 	// Variables names the environment variables that runs read: see wire.Result.
 	Variables []string
 	// Failures has one entry for each cause, in order of first appearance.
-	Failures []*Failure
+	Failures []*Finding
 	// Regressions has an entry for each of the test's kept reproducers.
 	Regressions []Regression
 	// Missing holds the texts of explorer.Expect options that no failure had.
@@ -67,7 +67,8 @@ type Test struct {
 	Errors []string
 }
 
-func (t *Test) addError(err error) { t.Errors = append(t.Errors, err.Error()) }
+// AddError adds to Errors.
+func (t *Test) AddError(err error) { t.Errors = append(t.Errors, err.Error()) }
 
 // A Total is a sum of durations, which may be more than one can hold. It is exact, so its order is no matter.
 type Total struct {
@@ -75,17 +76,19 @@ type Total struct {
 	Rest  time.Duration
 }
 
-func (t *Total) add(other Total) {
+// Add adds another sum.
+func (t *Total) Add(other Total) {
 	rest := t.Rest + other.Rest%time.Hour
-	t.Hours, t.Rest = t.Hours+other.Hours+int64(other.Rest/time.Hour+rest/time.Hour), rest%time.Hour
+	t.Hours += other.Hours + int64(other.Rest/time.Hour+rest/time.Hour)
+	t.Rest = rest % time.Hour
 }
 
 // Seconds returns the sum.
 func (t Total) Seconds() float64 { return float64(t.Hours)*3600 + t.Rest.Seconds() }
 
-// Unexpected tells whether the test has a failure that no explorer.Expect, known line or Options.AllowKnown excuses.
+// Unexpected tells whether the test has a failure that is not expected, accepted, or recorded and allowed.
 func (t *Test) Unexpected() bool {
-	return t.Status != Unsupported && slices.ContainsFunc(t.Failures, (*Failure).Fails)
+	return t.Status != Unsupported && slices.ContainsFunc(t.Failures, (*Finding).Fails)
 }
 
 // Fails tells whether the test fails the sweep.
@@ -93,9 +96,6 @@ func (t *Test) Fails() bool { return t.Unexpected() || len(t.Unstruck) > 0 }
 
 // Unjudged tells whether the sweep could not tell if the test is sound.
 func (t *Test) Unjudged() bool { return t.Status == Unsupported || len(t.Errors)+len(t.Doubts) > 0 }
-
-// Fails tells whether nothing excuses the failure.
-func (f *Failure) Fails() bool { return !f.Expected && !f.Allowed }
 
 // A Goal is how one goal fared over a sweep.
 type Goal struct {
@@ -105,37 +105,4 @@ type Goal struct {
 	Hits int
 	// Best is the highest value given to sim.Maximize.
 	Best int64
-
-	lastHit int // the run that Hits last counted
-}
-
-// A Failure is one cause of failure, with a run that was seen to repeat. Its stacks are trimmed.
-type Failure struct {
-	corpus.Record
-	// Output is the end of what the run printed, where the message alone would explain nothing.
-	Output string
-	// Reproducer is nil if the sweep was interrupted before it had one.
-	Reproducer *corpus.Reproducer
-	// Variants are the reproducers of other runs, which ended differently.
-	Variants []corpus.Saved
-	// CoarseID is the id that an earlier release may have stored it under.
-	CoarseID string
-	// Kept is the path of a kept reproducer that has the failure, and Known the link of its known line.
-	Kept, Known string
-	// New tells that the corpus did not have it before the sweep. If it did, Before is how often it had
-	// occurred, and Allowed tells that it therefore fails nothing.
-	New, Allowed bool
-	Before       corpus.Rate
-	// Saved tells that the corpus has the record. ReproducerPath is empty unless it has the reproducer.
-	Saved          bool
-	ReproducerPath string
-
-	// examples are runs that have the failure, the first of them confirmed.
-	examples []wire.Request
-	trace    []model.Event // until it is saved
-	traceErr error
-	// stallFree tells that some run failed this way without a stall.
-	stallFree bool
-	// hasSteps tells that its first example has a script.
-	hasSteps bool
 }

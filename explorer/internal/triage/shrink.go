@@ -1,0 +1,247 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/plan"
+	"github.com/seedsweep/seedsweep/explorer/internal/result"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage/minimize"
+	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// maxExamples is how many runs of one failure are shrunk, since one assertion can hide several bugs.
+const maxExamples = 1 + corpus.MaxVariants
+
+// ShrinkAll shrinks and saves the test's failures, and those that are met on the way.
+func (t *Triage) ShrinkAll(ctx context.Context) { t.shrinkFrom(ctx, 0) }
+
+func (t *Triage) shrinkFrom(ctx context.Context, first int) {
+	for i := first; i < len(t.findings); i++ {
+		f := t.findings[i]
+		t.Recorded.mark(t.test, t.AllowRecorded)
+		if f.Count == 0 && f.Kept != "" {
+			continue // it has its reproducer, and no recipe to record
+		}
+		if err := t.reduce(ctx, f); err != nil && ctx.Err() == nil {
+			t.test.AddError(err)
+		}
+		f.noteRate()
+		if err := f.save(t.Store, t.isStale(ctx, f)); err != nil {
+			t.test.AddError(err)
+		}
+	}
+}
+
+// reduce gives a failure its reproducers, and finds out whether it needs lag.
+func (t *Triage) reduce(ctx context.Context, f *finding) error {
+	f.Reproducer = reproducerOf(f, f.Examples[0])
+	// With no corpus, nobody would read the reproducer of a failure that they expect.
+	if f.Kind == model.Nondeterminism || f.Expected && t.Store == nil || ctx.Err() != nil {
+		return nil
+	}
+	if f.costly() && !f.HasSteps { // each further run would take seconds, and there is nothing to cut
+		f.Reproducer.Scripted = true
+		return nil
+	}
+	if err := t.shrinkExamples(ctx, f); err != nil {
+		return fmt.Errorf("shrinking %s: %w", f.ID, err)
+	}
+	needed, err := t.needsLag(ctx, f)
+	if err != nil {
+		return fmt.Errorf("running %s without lag: %w", f.ID, err)
+	}
+	f.NeedsLag = needed
+	return nil
+}
+
+func reproducerOf(f *finding, r wire.Request) *corpus.Reproducer {
+	return &corpus.Reproducer{
+		Package: f.Package, Test: f.Test, Kind: f.Kind, Name: f.Name, ID: f.ID, Settings: r.Settings, Env: f.Env, Flags: f.Flags,
+		Tags:     build.OptionsOf(f.Build, r.Settings).Tags,
+		Scenario: r.Scenario,
+	}
+}
+
+// hasFailure returns a test of whether a run fails as f does.
+func (t *Triage) hasFailure(f *finding) func(wire.Result) bool {
+	return func(r wire.Result) bool {
+		return slices.ContainsFunc(r.Unexcused(t.excused), func(failure model.Failure) bool {
+			return t.id(failure) == f.ID && t.expected(failure) == f.Expected
+		})
+	}
+}
+
+// shrinkExamples keeps the shortest result as the failure's reproducer, and those that end differently
+// as its variants.
+func (t *Triage) shrinkExamples(ctx context.Context, f *finding) (err error) {
+	examples := f.Examples
+	if t.NoShrink || f.costly() {
+		examples = examples[:1]
+	}
+	var results []minimize.Result
+	for _, example := range examples {
+		var shrunk minimize.Result
+		if shrunk, err = t.shrink(ctx, f, example); len(shrunk.Noise) > 0 {
+			results = append(results, shrunk)
+		}
+		if err != nil {
+			break
+		}
+	}
+	reproducer := func(shrunk minimize.Result) *corpus.Reproducer {
+		r := reproducerOf(f, examples[0])
+		r.Scenario, r.Rate = shrunk.Scenario, shrunk.Rate
+		return r
+	}
+	slices.SortStableFunc(results, func(a, b minimize.Result) int { return corpus.Compare(reproducer(a), reproducer(b)) })
+	for i, shrunk := range results {
+		if i == 0 {
+			f.Reproducer, f.StepsBefore, f.Steps = reproducer(shrunk), shrunk.StepsBefore, corpus.CountSteps(shrunk.Steps)
+			if !shrunk.Scripted {
+				f.Steps = f.StepsBefore
+			}
+			if !t.NoShrink {
+				f.ShrinkRuns = shrunk.Runs
+			}
+		} else if err == nil && !slices.ContainsFunc(results[:i], shrunk.Includes) {
+			f.Variants = append(f.Variants, corpus.Saved{Reproducer: reproducer(shrunk)})
+		}
+	}
+	return err
+}
+
+func (t *Triage) shrink(ctx context.Context, f *finding, example wire.Request) (minimize.Result, error) {
+	problem := minimize.Problem{
+		Request: example, Kind: f.Kind, Same: t.hasFailure(f), NoShrink: t.NoShrink, Budget: t.Budget,
+		Run: func(ctx context.Context, requests []wire.Request) ([]wire.Result, error) {
+			results, err := t.poolFor(f.Inputs()).RunAll(ctx, requests)
+			for i := 0; err == nil && i < len(results); i++ {
+				err = t.enterOthers(ctx, f, requests[i], results[i])
+			}
+			return results, err
+		},
+		Progress: func(steps, runs int) {
+			t.Progress(fmt.Sprintf("shrinking %s: %d steps after %d runs", f.ID, steps, runs))
+		},
+	}
+	if f.Kind == model.Panic && f.costly() {
+		problem.Kind = model.Memory // a stack overflow takes as long as running out of memory
+	}
+	t.Progress("shrinking " + f.ID)
+	shrunk, err := minimize.Shrink(ctx, problem)
+	if errors.Is(err, minimize.ErrPasses) {
+		t.test.Notes = append(t.test.Notes, f.ID+" was not shrunk: "+err.Error())
+		return minimize.Result{}, nil
+	}
+	return shrunk, err
+}
+
+// enterOthers records the failures of a candidate's run that no seed has had.
+func (t *Triage) enterOthers(ctx context.Context, shrinking *finding, request wire.Request, run wire.Result) error {
+	for _, failure := range run.Unexcused(t.excused) {
+		if run.Error != "" || t.byID[t.id(failure)] != nil || len(t.test.Failures) >= MaxFindings {
+			continue
+		}
+		request.Explain = 0
+		if err := t.claimRecord(ctx, failure); err != nil {
+			return err
+		}
+		f, err := t.confirm(ctx, request, shrinking.Inputs(), run, failure)
+		if err != nil {
+			return err
+		}
+		if t.byID[t.id(failure)] = f; f.Count == 0 {
+			f.MetWhile, f.FirstRun, f.LagFree = shrinking.ID, 0, run.Stalls == 0
+		}
+	}
+	return nil
+}
+
+func (f *finding) costly() bool { return cause.Costly(f.Failure) }
+
+// needsLag tells whether the failure stays away once lag is off. Turning it off shifts the
+// schedule too, so one passing run proves nothing: it takes enough fresh noise to have met the failure
+// several times over.
+func (t *Triage) needsLag(ctx context.Context, f *finding) (bool, error) {
+	if f.LagFree {
+		return false, nil
+	}
+	rate := float64(max(1, f.Count)) / float64(max(1, t.test.Runs))
+	if r := f.Reproducer.Rate; r.Failed > 0 {
+		rate = float64(r.Failed) / float64(r.Runs)
+	}
+	tries := min(max(retryChunk, int(8/rate)), maxRetries)
+	if f.costly() {
+		tries = 2
+	}
+	requests := []wire.Request{f.Examples[0], f.Reproducer.Request()}
+	for i := range tries {
+		requests = append(requests, f.Reproducer.Request().Under(runner.FreshSeeds+uint64(i)))
+	}
+	for i := range requests {
+		requests[i].Settings.Stall = 0
+	}
+	t.Progress("running " + f.ID + " without lag")
+	for batch := range slices.Chunk(requests, retryChunk) {
+		results, err := t.poolFor(f.Inputs()).RunAll(ctx, batch)
+		if err != nil || slices.ContainsFunc(results, t.hasFailure(f)) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// Reshrink goes on shrinking a recorded failure from its reproducer, with a pool that has the reproducer's inputs,
+// and saves the result if it is no worse. The first of the test's failures is that one; others were met on the way.
+func Reshrink(ctx context.Context, binary *build.Binary, pool *runner.Pool, record corpus.Record, from *corpus.Reproducer, o Options) (*result.Test, error) {
+	target := plan.Target{Binary: binary, Test: record.Test, Settings: record.Settings}
+	t := New(target, &result.Test{Package: binary.Package.Path, Name: record.Test}, pool, o)
+	defer t.Close()
+	// Those that the corpus has already are no news.
+	recorded, _ := o.Store.List()
+	for _, other := range recorded {
+		t.byID[other.ID] = &finding{Finding: &result.Finding{Record: other}}
+	}
+
+	trial, err := Retry{Pool: pool, Reproducer: from, Settings: from.Settings, StepsOnly: true}.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.expect(trial.Result)
+	failure, ok := t.code.Find(record.Test, record.ID, trial.Result)
+	if !ok {
+		return nil, fmt.Errorf("the reproducer no longer has failure %s, so there is nothing to shrink: it %s", record.ID, trial.Text)
+	}
+	t.claim(from, failure)
+	f := &finding{Finding: &result.Finding{Record: record, Reproducer: from}}
+	f.Examples = []wire.Request{trial.Request}
+	f.Expected = t.expected(failure)
+	t.add(f)
+	if err := t.shrinkExamples(ctx, f); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	f.Reproducer.Known = from.Known
+	f.Reproducer.Found = from.Found
+	if f.Reproducer.Rate.Runs == 0 && f.Steps == record.Steps {
+		f.Reproducer.Rate = from.Rate
+	}
+	f.Expected = record.Expected
+	f.StepsBefore = max(record.StepsBefore, f.StepsBefore)
+	f.ShrinkRuns += record.ShrinkRuns
+	if err := f.save(t.Store, t.isStale(ctx, f)); err != nil {
+		return nil, err
+	}
+	f.Variants, _ = o.Store.Variants(record)
+	t.test.Runs = record.Runs
+	t.Recorded = History{record.ID: {}}
+	t.shrinkFrom(ctx, 1)
+	return t.test, nil
+}
