@@ -20,7 +20,8 @@ func ReadKept(packageDir string) (kept []Saved, damaged []error) {
 	_ = filepath.WalkDir(KeptDir(packageDir), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), reproducerSuffix) {
 			var r *Reproducer
-			if r, err = ReadReproducer(path); err == nil {
+			r, err = ReadReproducer(path)
+			if err == nil {
 				kept = append(kept, Saved{path, r})
 			}
 		}
@@ -33,8 +34,8 @@ func ReadKept(packageDir string) (kept []Saved, damaged []error) {
 }
 
 // Keep copies the failure's reproducers into its package, comments and all, and returns their paths. If
-// known is not empty, each gets a known line. One that is there already, and differs, is an error.
-func (s Store) Keep(r Record, packageDir, known string) (paths []string, _ error) {
+// link is not empty, each gets a known line. One that is there already, and differs, is an error.
+func (s Store) Keep(r Record, packageDir, link string) (paths []string, _ error) {
 	for n := -1; n < MaxVariants; n++ {
 		from := s.ReproducerPath(r)
 		if n >= 0 {
@@ -48,11 +49,12 @@ func (s Store) Keep(r Record, packageDir, known string) (paths []string, _ error
 		}
 		to := filepath.Join(KeptDir(packageDir), FileName(r.Test), filepath.Base(from))
 		old, err := os.ReadFile(to)
-		if text := withoutKnown(string(data)); err == nil && withoutKnown(string(old)) != text {
+		text := withoutKnownLine(string(data))
+		if err == nil && withoutKnownLine(string(old)) != text {
 			return paths, inFile(to, errors.New("another reproducer is kept there; remove it first to replace it"))
-		} else if known != "" {
+		} else if link != "" {
 			header, rest, _ := strings.Cut(text, "\n")
-			data = []byte(header + "\nknown   " + quoteLink(known) + "\n" + rest)
+			data = []byte(header + "\nknown   " + quoteLink(link) + "\n" + rest)
 		} else if err == nil {
 			data = old
 		}
@@ -67,7 +69,7 @@ func (s Store) Keep(r Record, packageDir, known string) (paths []string, _ error
 	return paths, nil
 }
 
-func withoutKnown(text string) string {
+func withoutKnownLine(text string) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		if fields := strings.Fields(line); len(fields) == 0 || fields[0] != "known" {

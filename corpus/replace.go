@@ -102,7 +102,7 @@ func CountSteps(script []model.Step) (n int) {
 	return n
 }
 
-// Compare orders reproducers from the best: one with a script, then fewest steps, then fewest lines, then the plainest.
+// Compare orders reproducers from the best: one with a script, then fewest steps, then fewest lines, then the least noise.
 func Compare(a, b *Reproducer) int {
 	measure := func(r *Reproducer) []int {
 		seeded := 0

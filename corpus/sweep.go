@@ -46,7 +46,8 @@ func ReadSweep[T any](path string, value *T) (bool, error) {
 		return false, err
 	}
 	defer decompressor.Close()
-	if err = gob.NewDecoder(decompressor).Decode(value); err == nil {
+	err = gob.NewDecoder(decompressor).Decode(value)
+	if err == nil {
 		_, err = io.Copy(io.Discard, decompressor) // the checksum comes last
 	}
 	if err != nil {

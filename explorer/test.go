@@ -83,7 +83,8 @@ var unclaimed sync.Once
 
 func retryUnclaimed(ctx context.Context, binary *build.Binary) (_ []*result.Test, err error) {
 	query := queryFor(binary, setting.Inputs{})
-	query.Run, query.Skip = patternOf("test.run"), patternOf("test.skip")
+	query.Run = patternOf("test.run")
+	query.Skip = patternOf("test.skip")
 	p, err := plan.Unclaimed(ctx, query, binary)
 	if err != nil {
 		return nil, err
@@ -131,7 +132,7 @@ func variablesRead(ctx context.Context, binary *build.Binary, name string, input
 	workers := runner.New(binary, inputs, 1)
 	defer workers.Close()
 	settings := queryFor(binary, inputs).Settings
-	settings.Stall = 0 // it may step the world by hand
+	settings.Stall = 0 // it may advance the world by hand
 	results, err := workers.Batch(ctx, wire.Request{Test: name, Settings: settings, Scenario: model.FromSeed(0), Runs: seeds})
 	for _, run := range results {
 		read = append(read, run.Variables...)

@@ -57,7 +57,8 @@ func (a *app) buildCommand() *cobra.Command {
 				return err
 			}
 			defer binary.Close()
-			if binaries = append(binaries, binary); guided {
+			binaries = append(binaries, binary)
+			if guided {
 				if _, err := binary.Instrumented(cmd.Context(), true, false); err != nil {
 					return err
 				}

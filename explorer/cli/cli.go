@@ -145,10 +145,11 @@ func program() string {
 	if !ok || !strings.Contains(filepath.ToSlash(executable), "/go-build") {
 		return "explore"
 	}
-	if goMod, _ := os.ReadFile("go.mod"); strings.HasPrefix(string(goMod), "module "+info.Main.Path+"\n") {
+	goMod, _ := os.ReadFile("go.mod")
+	if strings.HasPrefix(string(goMod), "module "+info.Main.Path+"\n") {
 		return "go run ." + strings.TrimPrefix(info.Path, info.Main.Path)
 	}
-	if goMod, _ := os.ReadFile("go.mod"); regexp.MustCompile(`(?m)^(tool)?\s+` + regexp.QuoteMeta(info.Path) + `\s*$`).Match(goMod) {
+	if regexp.MustCompile(`(?m)^(tool)?\s+` + regexp.QuoteMeta(info.Path) + `\s*$`).Match(goMod) {
 		return "go tool explore"
 	}
 	return "go run " + info.Path

@@ -63,7 +63,8 @@ func (a *app) show(id string) error {
 		return err
 	}
 	failure := &result.Finding{Record: record, Saved: true}
-	if failure.Reproducer, err = store.Reproducer(record); err == nil {
+	failure.Reproducer, err = store.Reproducer(record)
+	if err == nil {
 		failure.ReproducerPath = store.ReproducerPath(record)
 		failure.Variants, err = store.Variants(record)
 	}

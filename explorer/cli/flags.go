@@ -60,7 +60,8 @@ func (r *runFlags) adjust(s model.Settings) model.Settings {
 
 func (r *runFlags) addEnv(pair string) error {
 	key, value, ok := strings.Cut(pair, "=")
-	if key = strings.TrimSpace(key); !ok || key == "" {
+	key = strings.TrimSpace(key)
+	if !ok || key == "" {
 		return errors.New("write it as KEY=VALUE")
 	}
 	r.inputs = r.inputs.WithEnv(key + "=" + value).Migrate() // a command that an earlier release printed still works

@@ -73,7 +73,9 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (result
 	}
 	what := args[0]
 	o := replay.Options{Store: a.store(), Adjust: f.adjust, Inputs: f.inputs, Tags: f.tags, Verify: f.verify, Log: a.log, Status: a.bar.Status}
-	o.StopAt, o.Debug, o.DelveArgs = int(min(f.stopAt, math.MaxInt32)), f.debug || len(f.delve) > 0, f.delve
+	o.StopAt = int(min(f.stopAt, math.MaxInt32))
+	o.Debug = f.debug || len(f.delve) > 0
+	o.DelveArgs = f.delve
 	if strings.TrimSpace(f.run) != "" {
 		return replayRecipe(ctx, what, f.run, args[1:], o)
 	}

@@ -108,14 +108,16 @@ func (f *sweepFlags) parse() (err error) {
 		return err
 	}
 	if f.profile != "" {
-		if f.options.Profile = new(sweep.Profile); f.adjust(model.Settings{}).Race {
+		f.options.Profile = new(sweep.Profile)
+		if f.adjust(model.Settings{}).Race {
 			return errors.New("--coverprofile and --race do not go together: its counters would be races or scheduling points")
 		}
 	}
 	if f.selected, err = parsePattern("run", f.run); err != nil {
 		return err
 	}
-	if f.skipped, err = parsePattern("skip", f.skip); f.skipped != nil && f.skipped.NamesSubtests() {
+	f.skipped, err = parsePattern("skip", f.skip)
+	if f.skipped != nil && f.skipped.NamesSubtests() {
 		f.inputs.Flags = append(f.inputs.Flags, "-test.skip="+f.skipped.String()) // for the tests that are swept whole
 	}
 	return err
@@ -166,7 +168,10 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags, packages []string) error
 	}
 
 	o := f.options
-	o.Inputs, o.Store, o.Log, o.Progress = f.inputs, new(a.store()), a.log, a.bar.Progress
+	o.Inputs = f.inputs
+	o.Store = new(a.store())
+	o.Log = a.log
+	o.Progress = a.bar.Progress
 	o.AllowRecorded, o.Planned = f.allowRecorded, p.Took
 	o.Tell = func(text string) {
 		a.bar.Clear()

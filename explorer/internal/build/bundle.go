@@ -90,7 +90,9 @@ func WriteBundle(w io.Writer, binaries []*Binary) error {
 	for i, b := range binaries {
 		p, root := *b.Package, "src/"+strconv.Itoa(i)
 		below, relErr := filepath.Rel(p.ModuleDir, p.Dir)
-		p.ModuleDir, p.Dir, p.Local = root, path.Join(root, below), false
+		p.ModuleDir = root
+		p.Dir = path.Join(root, below)
+		p.Local = false
 		m.Packages = append(m.Packages, p)
 		err = errors.Join(err, relErr, eachDataFile(b.Package.Dir, func(name string) error { return add(path.Join(p.Dir, name), filepath.Join(b.Package.Dir, name)) }))
 		for _, variant := range []*Binary{b, b.instrumented[overlay.Instruments{Race: b.toolchain.options.Race, Edges: true}]} {
@@ -176,7 +178,8 @@ func (b *Bundle) list(patterns []string) (packages []*Package, _ error) {
 		all = append(all, p.Path)
 		folder := path.Clean("./" + strings.TrimPrefix(p.Dir, p.ModuleDir))
 		if slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, p.Path) || matches(pattern, folder) }) {
-			p.ModuleDir, p.Dir = filepath.Join(b.dir, p.ModuleDir), filepath.Join(b.dir, p.Dir)
+			p.ModuleDir = filepath.Join(b.dir, p.ModuleDir)
+			p.Dir = filepath.Join(b.dir, p.Dir)
 			packages = append(packages, &p)
 		}
 	}

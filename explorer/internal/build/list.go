@@ -142,7 +142,8 @@ func (t *Toolchain) describe(l *listed, all map[string]*listed) *Package {
 	if l.Standard {
 		p.ModuleDir = strings.TrimSuffix(l.Dir, string(filepath.Separator)+filepath.FromSlash(l.ImportPath))
 	} else if l.Module != nil {
-		p.ModuleDir, p.Local = cmp.Or(l.Module.Dir, l.Dir), l.Module.Main
+		p.ModuleDir = cmp.Or(l.Module.Dir, l.Dir)
+		p.Local = l.Module.Main
 	}
 	p.Tests, p.Unreadable = scanTests(l.Dir, slices.Concat(l.TestGoFiles, l.XTestGoFiles), t.replaced)
 	p.files = map[string]sourceFile{}

@@ -49,8 +49,7 @@ func (e *Environment) pass(name string, byName bool) {
 		return
 	}
 	os.LookupEnv(name) // so that go test's cache knows that it matters, set or not
-	_, set := lookUp(e.host, name)
-	if set {
+	if _, ok := lookUp(e.host, name); ok {
 		e.passed[name] = e.passed[name] || byName
 	}
 }

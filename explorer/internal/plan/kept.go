@@ -111,7 +111,8 @@ func (p *Plan) place(ctx context.Context, q Query, base *build.Binary, kept []co
 		if i < 0 {
 			settings := q.Settings
 			settings.Race = settings.Race || k.Settings.Race
-			i, p.Targets = len(p.Targets), append(p.Targets, Target{Binary: binary, Test: k.Test, Settings: settings, KeptOnly: true})
+			i = len(p.Targets)
+			p.Targets = append(p.Targets, Target{Binary: binary, Test: k.Test, Settings: settings, KeptOnly: true})
 		}
 		p.Targets[i].Kept = append(p.Targets[i].Kept, k)
 	}

@@ -52,7 +52,9 @@ func (p *Pattern) Spells(name string) bool { return p.text == name || p.text == 
 // splitOutsideGroups splits a regular expression at each separator that is not escaped or in brackets.
 func splitOutsideGroups(text string, separator byte) []string {
 	var parts []string
-	start, depth, inClass := 0, 0, false
+	start := 0
+	depth := 0
+	inClass := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':

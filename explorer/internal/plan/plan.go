@@ -49,7 +49,7 @@ type Target struct {
 	// Workload tells that the test calls explorer.Test, and Expect holds the texts of its Expect options.
 	Workload bool
 	Expect   []string
-	// Settings are the query's, but with no lag for a workload that steps the world by hand.
+	// Settings are the query's, but with no lag for a workload that advances the world by hand.
 	Settings model.Settings
 	// Inner names the workloads in its subtests, which are swept under their own names.
 	Inner []string
@@ -178,13 +178,15 @@ func (p *Plan) findInTime(ctx context.Context, q Query, binary *build.Binary) ([
 
 // compile returns the binaries that could be built, and the error of the first package that could not.
 func compile(ctx context.Context, q Query, toolchain *build.Toolchain, packages []*build.Package) ([]*build.Binary, error) {
-	binaries, errs := make([]*build.Binary, len(packages)), make([]error, len(packages))
+	binaries := make([]*build.Binary, len(packages))
+	errs := make([]error, len(packages))
 	one := func(i int) {
 		q.status("building " + packages[i].Path + " (a first build compiles the standard library too)")
 		binaries[i], errs[i] = toolchain.Compile(ctx, packages[i])
 	}
 	// The first build compiles the hooked standard library. Builds beside it would each do so again.
-	if one(0); errs[0] == nil {
+	one(0)
+	if errs[0] == nil {
 		// No build's error ends the others, so that which error comes first does not depend on speed.
 		interruption := runner.Each(ctx, runtime.GOMAXPROCS(0), len(packages)-1, func(_ context.Context, i int) error {
 			one(i + 1)

@@ -49,7 +49,7 @@ func targetsOf(ctx context.Context, q Query, binary *build.Binary) ([]Target, er
 	return slices.Concat(found...), nil
 }
 
-// Workload returns the plan for a test of the binary that is known to call explorer.Test: that test first, and
+// Workload returns the plan for a test of the binary that calls explorer.Test: that test first, and
 // then any other builds of it that its kept reproducers need.
 func Workload(ctx context.Context, q Query, binary *build.Binary, w wire.Workload) (*Plan, error) {
 	f := newFinder(q, binary)
@@ -137,7 +137,7 @@ func (f finder) workload(ctx context.Context, w wire.Workload, all []wire.Worklo
 		return Target{}, fmt.Errorf("%s: %w", w.Test, err)
 	}
 	if result.ByHand {
-		f.Log.Debug("no lag, since it steps by hand", zap.String("test", w.Test))
+		f.Log.Debug("no lag, since it advances the world by hand", zap.String("test", w.Test))
 		target.Settings.Stall = 0
 	}
 	return target, nil

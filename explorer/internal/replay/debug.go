@@ -53,7 +53,9 @@ func debug(ctx context.Context, binary *build.Binary, request wire.Request, inpu
 		args = append(args, "--init", script)
 	}
 	cmd := exec.CommandContext(ctx, dlv, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		return wire.Result{}, err
 	}

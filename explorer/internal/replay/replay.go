@@ -99,7 +99,8 @@ func Record(ctx context.Context, r corpus.Record, o Options) (result.Replay, err
 		retried.Remarks = append(outcome.Remarks, retried.Remarks...)
 		return retried, err
 	}
-	outcome.Remarks, outcome.Inconclusive = append(outcome.Remarks, retried.Remarks...), retried.Inconclusive
+	outcome.Remarks = append(outcome.Remarks, retried.Remarks...)
+	outcome.Inconclusive = retried.Inconclusive
 	return outcome, withChanges(err, r.Build, binary.Build)
 }
 
@@ -255,7 +256,8 @@ func run(ctx context.Context, binary *build.Binary, request wire.Request, inputs
 		outcome.Result.Failures = slices.Concat(outcome.Result.Failures, outcome.Result.Later)
 	}
 	if i := slices.IndexFunc(outcome.Result.Failures, func(f model.Failure) bool { return f.Kind == model.Stopped }); i >= 0 {
-		outcome.Stopped, outcome.Result.Failures = new(outcome.Result.Failures[i]), outcome.Result.Failures[:i]
+		outcome.Stopped = new(outcome.Result.Failures[i])
+		outcome.Result.Failures = outcome.Result.Failures[:i]
 	} else if events := outcome.Result.Events; err == nil && o.StopAt > 0 && (len(events) == 0 || events[len(events)-1].Seq < o.StopAt) {
 		err = fmt.Errorf("the run ends before event %d", o.StopAt)
 	}

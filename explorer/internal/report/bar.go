@@ -15,9 +15,9 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	// A log gets a line this often, and one for any step that has taken slowStep.
-	lineEvery = 30 * time.Second
-	slowStep  = 10 * time.Second
+	// A log gets a line this often, and one for any activity that has taken slowActivity.
+	lineEvery    = 30 * time.Second
+	slowActivity = 10 * time.Second
 )
 
 // A Bar is one line of a terminal that says what is going on, or in a log, a plain line now and then.
@@ -64,7 +64,7 @@ func (b *Bar) Status(text string) {
 		b.slow.Stop()
 	}
 	if text != "" {
-		b.slow = time.AfterFunc(slowStep, func() { printf(b.out, "%s\n", oneLine(text)) })
+		b.slow = time.AfterFunc(slowActivity, func() { printf(b.out, "%s\n", oneLine(text)) })
 	}
 }
 
@@ -82,8 +82,8 @@ func (b *Bar) Progress(p result.Progress) {
 	if b.began.IsZero() {
 		b.began, b.first = now, p
 	}
-	// A log hears of a long run once it counts as a slow step, and then as often as of anything.
-	newlySlow := p.Waiting >= slowStep && b.activity != p.Activity
+	// A log hears of a long run once it counts as a slow activity, and then as often as of anything.
+	newlySlow := p.Waiting >= slowActivity && b.activity != p.Activity
 	if b.width == nil && min(now.Sub(b.began), now.Sub(b.drawn)) < lineEvery && !newlySlow || now.Sub(b.drawn) < redrawEvery && p.Activity == b.activity {
 		return
 	}
@@ -95,7 +95,8 @@ func (b *Bar) Progress(p result.Progress) {
 	if p.Failures > 0 {
 		line += ", " + count(p.Failures, "failure")
 	}
-	if elapsed := now.Sub(b.began).Seconds(); p.Activity != "" {
+	elapsed := now.Sub(b.began).Seconds()
+	if p.Activity != "" {
 		line += "  " + p.Activity
 		if p.Waiting > 0 {
 			line += ": " + p.Waiting.Round(time.Second).String()
@@ -106,7 +107,8 @@ func (b *Bar) Progress(p result.Progress) {
 			line += fmt.Sprintf(", %v left", time.Duration(elapsed*(1-p.Fraction)/done)*time.Second)
 		}
 	}
-	if line += "  " + p.Test; b.width == nil {
+	line += "  " + p.Test
+	if b.width == nil {
 		printf(b.out, "%s\n", oneLine(line))
 	} else {
 		b.draw(line)
@@ -118,7 +120,8 @@ func (b *Bar) draw(text string) {
 	room := b.width() - 1
 	text = Plain(oneLine(text))
 	for i, r := range text {
-		if room--; r > '~' {
+		room--
+		if r > '~' {
 			room--
 		}
 		if room < 0 {

@@ -93,7 +93,8 @@ func (p Printer) HTML(s result.Summary) ([]byte, error) {
 		}
 		shown.Timeline, shown.Pictures = lanes(events)
 		if extra := len(shown.Timeline.Rows) - room/min(len(failures)-i, 4); extra > 0 {
-			shown.Timeline.Rows, shown.Problem = shown.Timeline.Rows[extra:], "The first "+count(extra, "event")+" are left out; the replay prints them."
+			shown.Timeline.Rows = shown.Timeline.Rows[extra:]
+			shown.Problem = "The first " + count(extra, "event") + " are left out; the replay prints them."
 		}
 		room -= len(shown.Timeline.Rows)
 		data.Failures = append(data.Failures, shown)
@@ -109,7 +110,8 @@ func lanes(events []model.Event) (timeline pageTimeline, pictures []string) {
 	index := map[string]int{"": 0}
 	for _, e := range events {
 		if _, ok := index[e.Node]; !ok {
-			index[e.Node], timeline.Lanes = len(timeline.Lanes), append(timeline.Lanes, e.Node)
+			index[e.Node] = len(timeline.Lanes)
+			timeline.Lanes = append(timeline.Lanes, e.Node)
 		}
 	}
 	for _, e := range events {
@@ -124,9 +126,11 @@ func lanes(events []model.Event) (timeline pageTimeline, pictures []string) {
 			pictures[len(pictures)-1] += detail(e, "html")
 			continue
 		case model.OutputEvent:
-			row.Seq, row.Text = 0, strings.TrimRight(detail(e, "text"), "\r\n")
+			row.Seq = 0
+			row.Text = strings.TrimRight(detail(e, "text"), "\r\n")
 		case "message_delivered", "data_delivered", "connection_opened", "message_dropped":
-			from, to := index[cmp.Or(detail(e, "from"), detail(e, "peer"))], row.Lane
+			from := index[cmp.Or(detail(e, "from"), detail(e, "peer"))]
+			to := row.Lane
 			if name := detail(e, "to"); name != "" {
 				to = index[name]
 			}

@@ -67,10 +67,13 @@ func (p Printer) JUnit(s result.Summary) ([]byte, error) {
 	}
 	for _, t := range s.Tests {
 		_, outcome := headline(t)
-		c, text := junitCase{Name: t.Name, Class: t.Package}, p.capture(func(p Printer) { p.Test(t) })
-		switch detail := (&junitDetail{Message: outcome, Text: text}); {
+		c := junitCase{Name: t.Name, Class: t.Package}
+		text := p.capture(func(p Printer) { p.Test(t) })
+		detail := &junitDetail{Message: outcome, Text: text}
+		switch {
 		case t.Unexpected():
-			c.Failure, detail.Message = detail, outcome+": "+title(firstUnexpected(t))
+			c.Failure = detail
+			detail.Message = outcome + ": " + title(firstUnexpected(t))
 		case t.Fails():
 			c.Failure = detail
 		case t.Unjudged():

@@ -84,7 +84,8 @@ func headline(t *result.Test) (label, outcome string) {
 	simulated := simulatedTime(t.Simulated.Seconds()) + " simulated"
 	failed := fmt.Sprintf("%d of %s failed", t.Failed, count(t.Runs, "run"))
 	if t.KeptOnly {
-		failed, simulated = "a kept reproducer failed", "and no seeds were swept"
+		failed = "a kept reproducer failed"
+		simulated = "and no seeds were swept"
 	}
 	switch {
 	case t.Status == result.Passed && t.KeptOnly:

@@ -67,7 +67,9 @@ func timeline(out io.Writer, events []model.Event, switches bool) {
 	w := bufio.NewWriter(out)
 	defer w.Flush()
 	last := events[len(events)-1]
-	timeWidth, seqWidth, nodeWidth := len(clock(last.Time)), len(strconv.Itoa(last.Seq))+1, 0
+	timeWidth := len(clock(last.Time))
+	seqWidth := len(strconv.Itoa(last.Seq)) + 1
+	nodeWidth := 0
 	for _, e := range events {
 		nodeWidth = max(nodeWidth, len(e.Node))
 	}
@@ -101,7 +103,8 @@ func timeline(out io.Writer, events []model.Event, switches bool) {
 				if partial == "" {
 					began = e
 				}
-				if partial += piece; strings.HasSuffix(piece, "\n") {
+				partial += piece
+				if strings.HasSuffix(piece, "\n") {
 					flush()
 				}
 			}

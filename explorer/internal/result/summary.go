@@ -36,7 +36,8 @@ type DeclaredGoal struct{ Name, Place string }
 // MissedGoals returns the goals that no run of any test reached: those that runs met with a false
 // condition, and those that only the source shows.
 func (s Summary) MissedGoals() (missed []DeclaredGoal) {
-	goals, settled := slices.Clone(s.Declared), map[string]bool{}
+	goals := slices.Clone(s.Declared)
+	settled := map[string]bool{}
 	for _, t := range s.Tests {
 		for _, g := range t.Goals {
 			goals = append(goals, DeclaredGoal{Name: g.Name})

@@ -49,7 +49,9 @@ func (f *Frontier) enter(s *corpus.State) {
 	if s.Goal != "" {
 		kind, f.byGoal[s.Goal] = &f.goals, s
 	}
-	kind.states, kind.deepest, kind.stale = append(kind.states, s), max(kind.deepest, s.Depth), 0
+	kind.states = append(kind.states, s)
+	kind.deepest = max(kind.deepest, s.Depth)
+	kind.stale = 0
 }
 
 // Resume returns a frontier that goes on from a stored one, which may be empty.
@@ -101,7 +103,8 @@ func (f *Frontier) Observe(t Try, r wire.Result) {
 	if !isNew || discovered { // a goal says better where the news was
 		return
 	}
-	if depth = 1; t.from != nil && t.from.Goal == "" {
+	depth = 1
+	if t.from != nil && t.from.Goal == "" {
 		depth += t.from.Depth
 	}
 	f.add(&corpus.State{Feature: feature, Depth: depth, Ways: []corpus.Way{{Recipe: t.Recipe, Draws: r.Draws}}})
@@ -118,7 +121,8 @@ func (f *Frontier) add(s *corpus.State) {
 
 // reach notes that a run met a goal, and tells whether that was a discovery.
 func (f *Frontier) reach(goal wire.Goal, recipe model.Recipe, depth int) (*corpus.State, bool) {
-	key, way := goal.Key(), corpus.Way{Recipe: recipe, Draws: goal.Draws}
+	key := goal.Key()
+	way := corpus.Way{Recipe: recipe, Draws: goal.Draws}
 	s := f.byGoal[key]
 	switch {
 	case s == nil:
@@ -132,7 +136,8 @@ func (f *Frontier) reach(goal wire.Goal, recipe model.Recipe, depth int) (*corpu
 			f.add(&lower)
 		}
 		*s = corpus.State{Goal: key, Best: goal.Value, Depth: max(depth, s.Depth+1), Ways: []corpus.Way{way}}
-		f.goals.deepest, f.goals.stale = max(f.goals.deepest, s.Depth), 0
+		f.goals.deepest = max(f.goals.deepest, s.Depth)
+		f.goals.stale = 0
 		return s, true
 	case goal.Value == s.Best:
 		offer(s, way)
@@ -165,13 +170,14 @@ func featureOf(edge wire.Counter) uint64 {
 
 // cover takes in a run's features, and returns one of the new ones to stand for them all.
 func (f *Frontier) cover(edges []wire.Counter) (feature uint64, isNew bool) {
-	known := len(f.Features)
+	before := len(f.Features)
 	for _, edge := range edges {
 		if feature := featureOf(edge); !f.seen[feature] {
-			f.seen[feature], f.Features = true, append(f.Features, feature)
+			f.seen[feature] = true
+			f.Features = append(f.Features, feature)
 		}
 	}
-	if fresh := f.Features[known:]; len(fresh) > 0 {
+	if fresh := f.Features[before:]; len(fresh) > 0 {
 		return fresh[f.Tries%uint64(len(fresh))], true
 	}
 	return 0, false

@@ -101,7 +101,8 @@ func (j *job) run(b *batch) (err error) {
 	request.Runs = b.runs
 	request.Coverage = j.Profile != nil
 	start := time.Now()
-	if b.results, err = j.swept.Batch(j.wanted, request); err == nil && j.Verify {
+	b.results, err = j.swept.Batch(j.wanted, request)
+	if err == nil && j.Verify {
 		b.reruns, err = j.twin.Batch(j.wanted, request)
 	}
 	b.took = time.Since(start)
@@ -164,7 +165,8 @@ func (j *job) takeRun(ctx context.Context, try search.Try, run wire.Result, reru
 	if genuine && !j.file.exists { // or a resumed sweep would take its own failure for an old one
 		j.saveCheckpoint(nil)
 	}
-	if fails := j.triage.Count(examined, genuine); fails {
+	fails := j.triage.Count(examined, genuine)
+	if fails {
 		j.addCost(run)
 	}
 	if genuine {
@@ -217,7 +219,8 @@ func (j *job) report(p result.Progress) {
 		fraction = min(1, max(fraction, float64(time.Since(j.began))/float64(j.For)))
 	}
 	p.Test, p.Fraction = j.target.Test, fraction
-	p.Runs, p.Failures = j.runs+j.test.Runs, j.failures+len(j.test.Failures)
+	p.Runs = j.runs + j.test.Runs
+	p.Failures = j.failures + len(j.test.Failures)
 	j.Progress(p)
 }
 

@@ -21,7 +21,8 @@ type Profile struct {
 }
 
 func (p *Profile) add(blocks []wire.Counter) {
-	p.counters, p.executed = orEmpty(p.counters), orEmpty(p.executed)
+	p.counters = orEmpty(p.counters)
+	p.executed = orEmpty(p.executed)
 	for _, c := range blocks {
 		p.counters[c.Index] = c.Value // a flag, or a function's constant header
 	}
@@ -42,7 +43,8 @@ func (p *Profile) resolve(ctx context.Context, workers *runner.Pool) error {
 		err = errors.New("the test binary wrote no cover profile")
 	}
 	for line := range strings.Lines(run.Profile) {
-		if i := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "mode:") {
+		if !strings.HasPrefix(line, "mode:") {
+			i := strings.LastIndexByte(line, ' ')
 			p.executed[line[:i]] = p.executed[line[:i]] || line[i:] != " 0\n"
 		}
 	}

@@ -134,7 +134,8 @@ func (s Seeds) Part(shard result.Shard) Seeds {
 	for _, next := range s.spans {
 		if size > 0 {
 			next.last = next.first + min(size-1, next.last-next.first)
-			spans, size = append(spans, next), size-(next.last-next.first+1)
+			spans = append(spans, next)
+			size = size - (next.last - next.first + 1)
 		}
 	}
 	return Seeds{spans: spans, Endless: s.Endless}
@@ -144,7 +145,8 @@ func (s Seeds) Part(shard result.Shard) Seeds {
 func (s Seeds) after(n uint64) Seeds {
 	s.spans = slices.Clone(s.spans)
 	for len(s.spans) > 0 && n > s.spans[0].last-s.spans[0].first {
-		n, s.spans = n-(s.spans[0].last-s.spans[0].first+1), s.spans[1:]
+		n = n - (s.spans[0].last - s.spans[0].first + 1)
+		s.spans = s.spans[1:]
 	}
 	if len(s.spans) > 0 {
 		s.spans[0].first += n

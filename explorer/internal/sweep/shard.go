@@ -168,8 +168,11 @@ func absorb(t, next *result.Test) {
 	t.States += next.States
 	t.Digest += next.Digest
 	t.Simulated.Add(next.Simulated)
-	t.Skip, t.Stopped = cmp.Or(t.Skip, next.Skip), cmp.Or(t.Stopped, next.Stopped)
-	t.Refused, t.Notes, t.Errors = addNew(t.Refused, next.Refused), addNew(t.Notes, next.Notes), addAll(t.Errors, next.Errors)
+	t.Skip = cmp.Or(t.Skip, next.Skip)
+	t.Stopped = cmp.Or(t.Stopped, next.Stopped)
+	t.Refused = addNew(t.Refused, next.Refused)
+	t.Notes = addNew(t.Notes, next.Notes)
+	t.Errors = addAll(t.Errors, next.Errors)
 	t.Missing = slices.DeleteFunc(t.Missing, func(text string) bool { return !slices.Contains(next.Missing, text) })
 	t.Faults = orEmpty(t.Faults)
 	for name, n := range next.Faults {

@@ -135,7 +135,8 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 	running, stopRunning := budget.running(ctx)
 	defer stopRunning()
 	dispatching, stopDispatch := context.WithCancel(running)
-	queue, work := make(chan *batch, window*workers.Size()), make(chan *batch)
+	queue := make(chan *batch, window*workers.Size())
+	work := make(chan *batch)
 	s.Current = nil
 	var group errgroup.Group
 	group.Go(func() error {

@@ -133,7 +133,8 @@ func (t *tally) addVerdict(r wire.Result) {
 }
 
 func (t *tally) addSkip(reason string) {
-	if t.test.Skipped++; t.test.Skipped == 1 {
+	t.test.Skipped++
+	if t.test.Skipped == 1 {
 		t.test.Skip = strings.TrimSpace(reason)
 	}
 }
@@ -172,7 +173,8 @@ func addNew(list, texts []string) []string {
 	if len(list) > maxNotes {
 		return list
 	}
-	if list = addAll(list, texts); len(list) > maxNotes {
+	list = addAll(list, texts)
+	if len(list) > maxNotes {
 		list = append(list[:maxNotes], "and more")
 	}
 	return list

@@ -90,7 +90,8 @@ func Diverge(ctx context.Context, code cause.Code, p, twin *runner.Pool, request
 	}
 	for range rounds {
 		for _, run := range []func(context.Context, wire.Request) (wire.Result, error){p.Run, twin.Run, p.Fresh} {
-			if second, err = run(ctx, request); err != nil || !code.Repeats(first, second) {
+			second, err = run(ctx, request)
+			if err != nil || !code.Repeats(first, second) {
 				return first, second, err == nil, err
 			}
 		}
@@ -119,8 +120,10 @@ func (t *Triage) enter(request wire.Request, inputs setting.Inputs, failure mode
 		Build: t.target.Binary.Build,
 	}
 	request.Trace, request.Record = false, false
-	f.CoarseID, f.HasSteps = t.code.CoarseID(request.Test, failure), len(traced.Script) > 0
-	f.Examples, f.Accepted = []wire.Request{request}, t.accepted[id]
+	f.CoarseID = t.code.CoarseID(request.Test, failure)
+	f.HasSteps = len(traced.Script) > 0
+	f.Examples = []wire.Request{request}
+	f.Accepted = t.accepted[id]
 	f.trace = append([]model.Event{}, traced.Events...)
 	if failure.Kind == model.Exit {
 		f.Output = cause.LastOutput(traced.Events)

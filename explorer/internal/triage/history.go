@@ -42,7 +42,9 @@ func (h History) mark(t *result.Test, allowRecorded bool) {
 	for _, f := range t.Failures {
 		before, had := h[f.ID]
 		had = had && (f.Expected || !before.Expected) // the corpus had only the form that was expected
-		f.New, f.Before, f.Runs = !had, before.Rate, t.Runs
+		f.New = !had
+		f.Before = before.Rate
+		f.Runs = t.Runs
 		// A kept reproducer that fails again is a regression, even if it is recorded.
 		f.Allowed = had && allowRecorded && f.Kept == ""
 	}

@@ -62,7 +62,9 @@ func (t *Triage) retryKept(ctx context.Context, k corpus.Saved) error {
 			return err
 		}
 		if f.Count == 0 && f.Kept == "" {
-			f.Kept, f.FirstRun, f.LagFree = path, 0, true
+			f.Kept = path
+			f.FirstRun = 0
+			f.LagFree = true
 			f.Reproducer = reproducerOf(f, trial.Request)
 		}
 	}

@@ -203,7 +203,8 @@ func (s *sample) add(request wire.Request, run wire.Result) {
 		}
 	case slices.ContainsFunc(failures, func(f model.Failure) bool { return !s.excused(f, run) }):
 		if s.other == nil {
-			s.other, s.otherIsFirst = &Retrial{Request: request, Result: run}, s.runs == 1
+			s.other = &Retrial{Request: request, Result: run}
+			s.otherIsFirst = s.runs == 1
 		}
 	case len(run.Failures) == 0 && !run.Skipped:
 		if s.passed == 0 {

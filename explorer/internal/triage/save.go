@@ -32,8 +32,11 @@ func (f *finding) save(store *corpus.Store, stale func(*corpus.Reproducer) bool)
 	}
 	if f.Reproducer != nil {
 		var saved []corpus.Saved
-		if saved, err = store.SaveReproducers(f.Record, f.reproducers(), stale); len(saved) > 0 {
-			f.Reproducer, f.ReproducerPath, f.Variants = saved[0].Reproducer, saved[0].Path, saved[1:]
+		saved, err = store.SaveReproducers(f.Record, f.reproducers(), stale)
+		if len(saved) > 0 {
+			f.Reproducer = saved[0].Reproducer
+			f.ReproducerPath = saved[0].Path
+			f.Variants = saved[1:]
 			if f.Reproducer.Scripted {
 				f.Steps = corpus.CountSteps(f.Reproducer.Steps)
 			}

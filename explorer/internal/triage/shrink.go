@@ -89,7 +89,8 @@ func (t *Triage) shrinkExamples(ctx context.Context, f *finding) (err error) {
 	var results []minimize.Result
 	for _, example := range examples {
 		var shrunk minimize.Result
-		if shrunk, err = t.shrink(ctx, f, example); len(shrunk.Noise) > 0 {
+		shrunk, err = t.shrink(ctx, f, example)
+		if len(shrunk.Noise) > 0 {
 			results = append(results, shrunk)
 		}
 		if err != nil {
@@ -104,7 +105,9 @@ func (t *Triage) shrinkExamples(ctx context.Context, f *finding) (err error) {
 	slices.SortStableFunc(results, func(a, b minimize.Result) int { return corpus.Compare(reproducer(a), reproducer(b)) })
 	for i, shrunk := range results {
 		if i == 0 {
-			f.Reproducer, f.StepsBefore, f.Steps = reproducer(shrunk), shrunk.StepsBefore, corpus.CountSteps(shrunk.Steps)
+			f.Reproducer = reproducer(shrunk)
+			f.StepsBefore = shrunk.StepsBefore
+			f.Steps = corpus.CountSteps(shrunk.Steps)
 			if !shrunk.Scripted {
 				f.Steps = f.StepsBefore
 			}
@@ -158,8 +161,11 @@ func (t *Triage) enterOthers(ctx context.Context, shrinking *finding, request wi
 		if err != nil {
 			return err
 		}
-		if t.byID[t.id(failure)] = f; f.Count == 0 {
-			f.MetWhile, f.FirstRun, f.LagFree = shrinking.ID, 0, run.Stalls == 0
+		t.byID[t.id(failure)] = f
+		if f.Count == 0 {
+			f.MetWhile = shrinking.ID
+			f.FirstRun = 0
+			f.LagFree = run.Stalls == 0
 		}
 	}
 	return nil

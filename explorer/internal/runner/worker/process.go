@@ -53,7 +53,8 @@ func startProcess(config Config, block uint64) (_ *process, err error) {
 		return nil, err
 	}
 	defer memory.Close()
-	p.region.Header().Fork, p.region.Header().Debug = config.Fork, config.Debug
+	p.region.Header().Fork = config.Fork
+	p.region.Header().Debug = config.Debug
 	p.region.SetRequest(bootOf(config, block).Append(nil))
 
 	var childStart, childDone *os.File
@@ -88,7 +89,8 @@ func bootOf(config Config, block uint64) wire.Boot {
 	boot := wire.Boot{Root: config.PackageDir, Mount: mount, Dir: mount, Modules: slices.Clone(config.Modules), Block: block}
 	relative, err := filepath.Rel(config.ModuleDir, config.PackageDir)
 	if err == nil && filepath.IsLocal(relative) {
-		boot.Root, boot.Dir = config.ModuleDir, path.Join(mount, relative)
+		boot.Root = config.ModuleDir
+		boot.Dir = path.Join(mount, relative)
 	}
 	// The engine knows the module under test by its directory, which in a bundle is not where it was built.
 	if own := moduleOf(config.Package, boot.Modules); own != nil {
@@ -116,7 +118,8 @@ func (p *process) mapRegion() (*os.File, error) {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
 	memory := os.NewFile(uintptr(fd), "seedsweep")
-	if err = memory.Truncate(wire.RegionSize); err == nil {
+	err = memory.Truncate(wire.RegionSize)
+	if err == nil {
 		p.region, err = unix.Mmap(fd, 0, wire.RegionSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
 	if err != nil {

@@ -97,7 +97,7 @@ func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, 
 	}
 	for i, r := range results {
 		if r.Hurried && len(r.Failures) > 0 {
-			if results[i], err = w.unhurried(ctx, request.Part(i, i+1), r); err != nil {
+			if results[i], err = w.withoutFastForward(ctx, request.Part(i, i+1), r); err != nil {
 				return nil, err
 			}
 		}
@@ -106,24 +106,25 @@ func (w *Worker) Run(ctx context.Context, request wire.Request) ([]wire.Result, 
 	return results, nil
 }
 
-func outOfSteps(r wire.Result) bool {
+func livelocked(r wire.Result) bool {
 	return len(r.Failures) > 0 && r.Failures[0].Kind == model.Livelock
 }
 
-// unhurried repeats a run whose own timeouts may have fired only because time was sped
-// up. The hurried result stands only if the run cannot end without that.
-func (w *Worker) unhurried(ctx context.Context, request wire.Request, hurried wire.Result) (wire.Result, error) {
+// withoutFastForward repeats a run whose own timeouts may have fired only because time was sped
+// up. The fast-forwarded result stands only if the run cannot end without that.
+func (w *Worker) withoutFastForward(ctx context.Context, request wire.Request, fastForwarded wire.Result) (wire.Result, error) {
 	request.Patient = true
 	results, err := w.runAll(ctx, request)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	if outOfSteps(results[0]) && !outOfSteps(hurried) {
-		hurried.Notes = append(hurried.Notes, "goroutines never all blocked, so time was sped up before the failure (see --max-steps)")
-		hurried.Slow = true
-		return hurried, nil
+	if livelocked(results[0]) && !livelocked(fastForwarded) {
+		fastForwarded.Notes = append(fastForwarded.Notes, "goroutines never all blocked, so time was sped up before the failure (see --max-steps)")
+		fastForwarded.Slow = true
+		return fastForwarded, nil
 	}
-	results[0].Patient, results[0].Slow = true, outOfSteps(results[0])
+	results[0].Patient = true
+	results[0].Slow = livelocked(results[0])
 	return results[0], nil
 }
 
@@ -140,11 +141,13 @@ func (w *Worker) runAll(ctx context.Context, request wire.Request) ([]wire.Resul
 		if i := slices.IndexFunc(batch, func(r wire.Result) bool { return r.Killed }); i >= 0 {
 			batch = batch[:i]
 		}
-		if len(batch) > 0 {
+		kills++
+		switch {
+		case len(batch) > 0:
 			kills = 0
-		} else if w.config.Debug {
+		case w.config.Debug:
 			return nil, errors.New("the debugger ended the run")
-		} else if kills++; kills == maxKills {
+		case kills == maxKills:
 			return nil, fmt.Errorf("a run of %s was killed from outside %d times in a row; is the machine out of memory?", request.Test, kills)
 		}
 		results = append(results, batch...)
@@ -198,7 +201,8 @@ func (w *Worker) boot(ctx context.Context, block uint64) (*process, error) {
 // serve returns the results of as many of the request's runs as one round trip gives.
 func (w *Worker) serve(ctx context.Context, request wire.Request) ([]wire.Result, error) {
 	seed := request.Noise[0].Seed
-	if _, last := wire.BlockOf(seed); len(request.Noise) == 1 {
+	_, last := wire.BlockOf(seed)
+	if len(request.Noise) == 1 {
 		request.Runs = min(request.Runs, int(last-seed)+1)
 	}
 	p, err := w.processFor(ctx, seed)

@@ -63,7 +63,8 @@ func (c Code) stuck(stacks []model.Stack) string {
 		if len(frames) == 0 {
 			continue
 		}
-		function, rank := enclosing(frames[0].Function), suspicion(stack.State)
+		function := enclosing(frames[0].Function)
+		rank := suspicion(stack.State)
 		if cmp.Or(cmp.Compare(rank, best), cmp.Compare(guilty, function)) > 0 {
 			guilty, best = function, rank
 		}
