@@ -62,8 +62,9 @@ func TestARecordedBuildKeepsItsFlags(t *testing.T) {
 	}
 	recorded := corpus.Build{Flags: o.recorded()}
 	want := []string{`GOFLAGS=-tags=a,b '-ldflags=-X "a.b=c d"' -short`, "GOEXPERIMENT=arenas"}
-	if !slices.Equal(VariablesOf(recorded), want) {
-		t.Errorf("got %q, want %q", VariablesOf(recorded), want)
+	goflags, experiment := recorded.GoEnv()
+	if got := []string{"GOFLAGS=" + goflags, "GOEXPERIMENT=" + experiment}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 	again := OptionsOf(recorded, model.Settings{}).recorded()
 	if !slices.Equal(again, recorded.Flags) {

@@ -31,13 +31,13 @@ type Spec struct {
 
 // Config returns what a real worker needs.
 func (s Spec) Config() worker.Config {
-	p := s.Binary.Package
+	p, inputs := s.Binary.Package, s.Inputs
 	if slices.Contains(p.Modules, build.AntithesisModule) {
-		s.Inputs = s.Inputs.WithEnv("ANTITHESIS_SDK_LOCAL_OUTPUT=" + rt.AssertionsFile)
+		inputs = inputs.WithEnv("ANTITHESIS_SDK_LOCAL_OUTPUT=" + rt.AssertionsFile)
 	}
 	return worker.Config{
 		Binary: s.Binary.Path(), Package: p.Path, ModuleDir: p.ModuleDir, PackageDir: p.Dir, Modules: p.Sources,
-		Env: s.Inputs.Env, Args: append(s.Binary.TestFlags(), s.Inputs.Flags...), Fork: s.Fork,
+		Env: inputs.Env, Args: append(s.Binary.TestFlags(), inputs.Flags...), Fork: s.Fork,
 	}
 }
 
