@@ -1,7 +1,7 @@
 # The modules that hold code. .ci/tools only pins the linters.
-MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/*/go.mod workloads/*/go.mod))
-# Those that take minutes to build, and are only linted unless asked for.
-HEAVY := $(patsubst %/go.mod,%,$(wildcard heavy/*/go.mod))
+MODULES := . internal/conformance workloads/libraries workloads/libraries/old
+# This one takes minutes to build, and is only linted unless asked for.
+ETCD := workloads/libraries/etcd
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
@@ -11,7 +11,7 @@ YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUp
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
 RACE_SEEDS ?= 0..100
-RACE_MODULES ?= workloads/systems workloads/stores
+RACE_MODULES ?= workloads/libraries
 HEAVY_SEEDS ?= 0..10
 CHAOS_SEEDS ?= 0..10000
 SYSTEMS_SEEDS ?= 0..1000
@@ -31,7 +31,7 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
-	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && for module in $(HEAVY); do (cd $$module && go vet ./... && "$$staticcheck" ./...) || exit 1; done
+	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && cd $(ETCD) && go vet ./... && "$$staticcheck" ./...
 	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
 
 cross:
@@ -52,19 +52,20 @@ race:
 		explore $(HEALTHY) && \
 		for module in $(RACE_MODULES); do (cd $$module && explore ./...) || exit 1; done
 
-# These take minutes to build, so they are not among MODULES.
+# The sweeps behind docs/heavy.md, whose libraries take minutes to build.
 heavy:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && go build -o "$$scratch/explore" ./cmd/explore && \
-		for module in $(HEAVY); do \
-			(cd $$module && "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus") || exit 1; \
-		done
+		explore() { "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus" "$$@"; } && \
+		(cd $(ETCD) && explore .) && \
+		(cd $(ETCD) && export GOFLAGS=-modfile=v3.5.4.mod && explore --tags etcd35 ./oldetcd) && \
+		(cd workloads/libraries/old && explore ./oldgrpc)
 
 # The sweeps behind docs/systems.md.
 systems:
 	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
 		explore() { "$$temp/explore" --no-shrink --corpus "$$temp/corpus" "$$@"; } && \
 		explore --seeds $(CHAOS_SEEDS) ./workloads/... && \
-		cd workloads/systems && \
+		cd workloads/libraries/internal/systems && \
 		explore --seeds $(SYSTEMS_SEEDS) --verify ./... && \
 		explore --seeds $(YAMUX_SEEDS) --run '$(YAMUX_TESTS)' github.com/hashicorp/yamux
 

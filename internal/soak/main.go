@@ -31,7 +31,7 @@ type group struct {
 
 var groups = []group{
 	{".", []string{"./workloads/examples/primary", "./workloads/examples/semaphore"}, 40},
-	{"workloads/semaphore2019", []string{"."}, 10},
+	{"workloads/libraries/old/semaphore2019", []string{"."}, 10},
 	{".", []string{"golang.org/x/sync/errgroup", "golang.org/x/sync/semaphore", "golang.org/x/sync/singleflight"}, 5},
 	{".", []string{"context"}, 15},
 	{".", []string{"database/sql"}, 30},

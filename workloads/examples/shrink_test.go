@@ -28,7 +28,7 @@ func TestKnownBugsShrinkToTheFewestSteps(t *testing.T) {
 	}{
 		{"primary", "TestAsynchronousFailover", 3, 3, "crash"},
 		// Two holders of weight 1 can stand in for one of weight 2, and neither can go alone.
-		{"../semaphore2019", "TestSemaphore", 4, 5, "cancel"},
+		{"../libraries/old/semaphore2019", "TestSemaphore", 4, 5, "cancel"},
 	} {
 		t.Run(bug.dir, func(t *testing.T) {
 			explore := func(status int, args ...string) {

@@ -1,5 +1,5 @@
 // Package semaphore is a workload for golang.org/x/sync/semaphore: an example of testing a library that
-// has goroutines and no network. The module in ../semaphore2019 runs it on an old version.
+// has goroutines and no network. ../../libraries/old/semaphore2019 runs it on an old version.
 package semaphore
 
 import (

@@ -161,7 +161,7 @@ func (b bench) scale() error {
 
 // systems compares with real time.
 func (b bench) systems() error {
-	for _, c := range []struct{ name, dir, pkg string }{{"hashicorp/raft", "workloads/systems", "./raft"}, {"etcd", "heavy/etcd", "."}} {
+	for _, c := range []struct{ name, dir, pkg string }{{"hashicorp/raft", "workloads/libraries/internal/systems", "./raft"}, {"etcd", "workloads/libraries/etcd", "."}} {
 		binary, err := build.One(b.ctx, c.dir, c.pkg, build.Options{}, zap.NewNop())
 		if err != nil {
 			return err
@@ -183,7 +183,7 @@ func (b bench) systems() error {
 
 // branches compares forking branches from the run that they share with replaying it for each.
 func (b bench) branches() error {
-	binary, err := build.One(b.ctx, "workloads/systems", "./raft", build.Options{}, zap.NewNop())
+	binary, err := build.One(b.ctx, "workloads/libraries/internal/systems", "./raft", build.Options{}, zap.NewNop())
 	if err != nil {
 		return err
 	}

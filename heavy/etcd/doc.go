@@ -1,2 +1,0 @@
-// Package etcd runs an unmodified three-node etcd, with real clients, disks and faults.
-package etcd

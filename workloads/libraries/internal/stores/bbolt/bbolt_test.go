@@ -1,0 +1,44 @@
+package bbolt
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer"
+	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads/libraries/internal/stores"
+)
+
+func TestWrites(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, FrequentKills: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskErrors(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, DiskFaults: []sim.Fault{sim.DiskErrors}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskFull(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, DiskFaults: []sim.Fault{sim.DiskFull}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+// Open does not sync the directory in which it creates the file. Creating it again may be interrupted.
+func TestUnsyncedCreation(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, UnsyncedCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(1), explorer.Expect(stores.FilesSurvive), explorer.Expect(stores.Creates))
+}
+
+// Open trusts a meta page that a killed process wrote but never synced, and the next commit overwrites pages
+// that the durable meta page still uses. bbolt then panics about one page or another, or loses
+// writes. TestWrites differs only in syncing first.
+func TestKillThenPowerLoss(t *testing.T) {
+	workload := stores.Workload{Open: Open, FrequentKills: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(1), explorer.Expect("page"), explorer.Expect(stores.Survive))
+}
+
+// DB.init writes the first four pages in place, and Open takes any file that is not empty for a database.
+func TestInterruptedCreation(t *testing.T) {
+	workload := stores.Workload{Open: OpenAndSync, FaultyCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(1), explorer.Expect(stores.Creates))
+}

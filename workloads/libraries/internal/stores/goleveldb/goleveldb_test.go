@@ -1,0 +1,40 @@
+package goleveldb
+
+import (
+	"testing"
+
+	"github.com/seedsweep/seedsweep/explorer"
+	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads/libraries/internal/stores"
+)
+
+func TestWrites(t *testing.T) {
+	workload := stores.Workload{Open: OpenSyncingNames, Compact: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+func TestDiskFull(t *testing.T) {
+	workload := stores.Workload{Open: OpenSyncingNames, Compact: true, DiskFaults: []sim.Fault{sim.DiskFull}}
+	explorer.Test(t, workload.Run, explorer.Seeds(30))
+}
+
+// A first manifest with no CURRENT yet is taken for a database that has lost its CURRENT.
+func TestInterruptedCreation(t *testing.T) {
+	workload := stores.Workload{Open: OpenSyncingNames, Compact: true, FaultyCreation: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(1), explorer.Expect(stores.Creates))
+}
+
+// A new journal takes writes, and the manifest names a new table, before the directory is synced.
+// TestWrites differs only in syncing it.
+func TestUnsyncedNames(t *testing.T) {
+	workload := stores.Workload{Open: Open, Compact: true}
+	explorer.Test(t, workload.Run, explorer.Seeds(1),
+		explorer.Expect(stores.Survive), explorer.Expect(stores.Reopens+": file missing"))
+}
+
+// When SetMeta fails, newManifest removes a manifest that CURRENT may already name. The next Open copies
+// that CURRENT over CURRENT.bak, the only good one, or reuses the manifest's number.
+func TestDiskErrors(t *testing.T) {
+	workload := stores.Workload{Open: OpenSyncingNames, Compact: true, DiskFaults: []sim.Fault{sim.DiskErrors}}
+	explorer.Test(t, workload.Run, explorer.Seeds(1), explorer.Expect(stores.Reopens))
+}

@@ -1,7 +1,0 @@
-// Package systems has a directory of workloads for each of several well-known libraries, which run
-// unmodified. It is a module of its own, so that they never enter a user's module graph.
-// docs/systems.md says what the workloads find.
-package systems
-
-// yamux needs no workload: its own tests are swept. The import keeps it in go.mod.
-import _ "github.com/hashicorp/yamux"
