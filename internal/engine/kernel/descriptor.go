@@ -241,3 +241,43 @@ func intOf(b bool) int {
 	}
 	return 0
 }
+
+func (c call) read() (int, syscall.Errno) {
+	return c.k.read(c.t, c.a[0], bytesAt(c.a[1], c.a[2]))
+}
+
+func (c call) write() (int, syscall.Errno) {
+	return c.k.write(c.t, c.a[0], bytesAt(c.a[1], c.a[2]))
+}
+
+func (c call) readv() (int, syscall.Errno) {
+	return c.k.scatter(c.a[1], c.a[2], func(p []byte) (int, syscall.Errno) { return c.k.read(c.t, c.a[0], p) })
+}
+
+func (c call) writev() (int, syscall.Errno) {
+	return c.k.write(c.t, c.a[0], c.k.gather(c.a[1], c.a[2]))
+}
+
+func (c call) close() (int, syscall.Errno) {
+	return 0, c.k.close(c.t, c.a[0])
+}
+
+func (c call) fcntl() (int, syscall.Errno) {
+	return c.k.fcntl(c.t, c.a[0], c.a[1], c.a[2])
+}
+
+func (c call) dup() (int, syscall.Errno) {
+	return c.k.fcntl(c.t, c.a[0], syscall.F_DUPFD, 0)
+}
+
+func (c call) ioctl() (int, syscall.Errno) {
+	return 0, c.k.ioctl(c.t, c.a[0], c.a[1], c.a[2])
+}
+
+func (c call) fstat() (int, syscall.Errno) {
+	return 0, c.k.fstat(c.t, c.a[0], at[syscall.Stat_t](c.a[1]))
+}
+
+func (c call) pipe2() (int, syscall.Errno) {
+	return 0, c.k.pipe(c.t, at[[2]int32](c.a[0]), int(c.a[1]))
+}

@@ -8,158 +8,238 @@ import (
 	"github.com/seedsweep/seedsweep/internal/engine/disk"
 )
 
-// Calls that are newer than package syscall, and have one number everywhere.
-const (
-	sysOpenat2    = 437
-	sysFaccessat2 = 439
-	sysFchmodat2  = 452
-)
-
-// fileCall serves the calls on paths and on open files.
-func (k *Kernel) fileCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	p := t.Process
-	switch number {
-	case syscall.SYS_OPENAT:
-		return k.open(t, a[0], stringAt(a[1]), int(a[2]), uint32(a[3]))
-	case syscall.SYS_MKDIRAT:
-		return t.changedNames(k.mkdir(t, a[0], stringAt(a[1]), uint32(a[2])))
-	case syscall.SYS_UNLINKAT:
-		return t.changedNames(k.unlink(t, a[0], stringAt(a[1]), a[2]&atRemoveDir != 0))
-	case syscall.SYS_RENAMEAT:
-		return t.changedNames(k.rename(t, a, 0))
-	case sysRenameat2:
-		return t.changedNames(k.rename(t, a, a[4]))
-	case syscall.SYS_LINKAT:
-		return t.changedNames(k.link(t, a))
-	case syscall.SYS_SYMLINKAT:
-		return t.changedNames(k.symlink(t, stringAt(a[0]), a[1], stringAt(a[2])))
-	case syscall.SYS_GETCWD:
-		return p.getcwd(bytesAt(a[0], a[1]))
-	case syscall.SYS_CHDIR:
-		return 0, p.chdir(k.find(t, currentDir, stringAt(a[0]), true))
-	case syscall.SYS_FCHDIR:
-		return 0, p.chdir(k.findAt(t, a[0], 0, 0))
-	case syscall.SYS_SYNC, sysSyncfs:
-		return p.Machine.device.sync(t, nil, 0)
-	case sysCopyFileRange, sysOpenat2, sysStatx: // as on an older kernel, which every caller allows for
-		return 0, syscall.ENOSYS
-
-	case SysFstatat, syscall.SYS_READLINKAT, syscall.SYS_FACCESSAT, sysFaccessat2, syscall.SYS_FCHMODAT, sysFchmodat2,
-		syscall.SYS_FCHOWNAT, syscall.SYS_UTIMENSAT, syscall.SYS_TRUNCATE, syscall.SYS_STATFS:
-		return k.inodeCall(t, number, a)
-	case syscall.SYS_PREAD64, syscall.SYS_PWRITE64, syscall.SYS_PREADV, syscall.SYS_PWRITEV, syscall.SYS_LSEEK, syscall.SYS_FADVISE64:
-		return k.openFileCall(t, number, a, syscall.ESPIPE)
-	case syscall.SYS_GETDENTS64:
-		return k.openFileCall(t, number, a, syscall.ENOTDIR)
-	case syscall.SYS_FSYNC, syscall.SYS_FDATASYNC, sysSyncFileRange, syscall.SYS_FTRUNCATE, syscall.SYS_FALLOCATE,
-		syscall.SYS_FLOCK, syscall.SYS_FCHMOD, syscall.SYS_FCHOWN, syscall.SYS_FSTATFS, syscall.SYS_READAHEAD:
-		return k.openFileCall(t, number, a, syscall.EINVAL)
-	case syscall.SYS_MMAP:
-		return k.mmap(t, a)
-	case syscall.SYS_MUNMAP, syscall.SYS_MSYNC, syscall.SYS_MADVISE, syscall.SYS_MPROTECT, syscall.SYS_MLOCK, syscall.SYS_MUNLOCK:
-		return k.mappingCall(t, number, a)
-	}
-	return k.systemCall(t, number, a)
+func (c call) openat() (int, syscall.Errno) {
+	return c.k.open(c.t, c.a[0], stringAt(c.a[1]), int(c.a[2]), uint32(c.a[3]))
 }
 
-// inodeCall serves the calls that look up a path and then need only its inode.
-func (k *Kernel) inodeCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	dirFD, path, flags := a[0], a[1], uintptr(0)
-	switch number {
-	case syscall.SYS_TRUNCATE, syscall.SYS_STATFS:
-		dirFD, path = currentDir, a[0]
-	case syscall.SYS_READLINKAT:
-		flags = atNoFollow
-	case SysFstatat, sysFaccessat2, sysFchmodat2, syscall.SYS_UTIMENSAT:
-		flags = a[3]
-	case syscall.SYS_FCHOWNAT:
-		flags = a[4]
-	}
-	if number == syscall.SYS_TRUNCATE && int64(a[1]) < 0 {
-		return 0, syscall.EINVAL
-	}
-	n, err := k.findAt(t, dirFD, path, flags)
+func (c call) mkdirat() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.mkdir(c.t, c.a[0], stringAt(c.a[1]), uint32(c.a[2])))
+}
+
+func (c call) unlinkat() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.unlink(c.t, c.a[0], stringAt(c.a[1]), c.a[2]&atRemoveDir != 0))
+}
+
+func (c call) renameat() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.rename(c.t, c.a, 0))
+}
+
+func (c call) renameat2() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.rename(c.t, c.a, c.a[4]))
+}
+
+func (c call) linkat() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.link(c.t, c.a))
+}
+
+func (c call) symlinkat() (int, syscall.Errno) {
+	return c.t.changedNames(c.k.symlink(c.t, stringAt(c.a[0]), c.a[1], stringAt(c.a[2])))
+}
+
+func (c call) getcwd() (int, syscall.Errno) {
+	return c.t.Process.getcwd(bytesAt(c.a[0], c.a[1]))
+}
+
+func (c call) chdir() (int, syscall.Errno) {
+	return 0, c.t.Process.chdir(c.k.find(c.t, currentDir, stringAt(c.a[0]), true))
+}
+
+func (c call) fchdir() (int, syscall.Errno) {
+	return 0, c.t.Process.chdir(c.k.findAt(c.t, c.a[0], 0, 0))
+}
+
+func (c call) sync() (int, syscall.Errno) {
+	return c.t.Process.Machine.device.sync(c.t, nil, 0)
+}
+
+func (c call) fstatat() (int, syscall.Errno) {
+	n, err := c.k.findAt(c.t, c.a[0], c.a[1], c.a[3])
 	if err != 0 {
 		return 0, err
 	}
-	m := t.Process.Machine
-	switch number {
-	case SysFstatat:
-		statInode(n, at[syscall.Stat_t](a[2]))
-	case syscall.SYS_READLINKAT:
-		if n.Type() != disk.Symlink {
-			return 0, syscall.EINVAL
-		}
-		return copy(bytesAt(a[2], a[3]), n.Target), 0
-	case syscall.SYS_FACCESSAT, sysFaccessat2:
-		if uint32(a[2])&7&^(n.Mode>>6) != 0 {
-			return 0, syscall.EACCES
-		}
-	case syscall.SYS_FCHMODAT, sysFchmodat2:
-		return 0, chmod(n, a[2])
-	case syscall.SYS_FCHOWNAT:
-		return 0, chown(a[2], a[3])
-	case syscall.SYS_UTIMENSAT:
-		m.setTimes(n, at[[2]syscall.Timespec](a[2]))
-	case syscall.SYS_STATFS:
-		m.statfs(at[syscall.Statfs_t](a[1]))
-	case syscall.SYS_TRUNCATE:
-		switch {
-		case n.IsDir():
-			return 0, syscall.EISDIR
-		case n.Type() != disk.Regular:
-			return 0, syscall.EINVAL
-		case n.Mode&syscall.S_IWUSR == 0:
-			return 0, syscall.EACCES
-		}
-		return m.truncate(t, n, int64(a[1]))
+	statInode(n, at[syscall.Stat_t](c.a[2]))
+	return 0, 0
+}
+
+func (c call) readlinkat() (int, syscall.Errno) {
+	n, err := c.k.findAt(c.t, c.a[0], c.a[1], atNoFollow)
+	if err != 0 {
+		return 0, err
+	}
+	if n.Type() != disk.Symlink {
+		return 0, syscall.EINVAL
+	}
+	return copy(bytesAt(c.a[2], c.a[3]), n.Target), 0
+}
+
+func (c call) faccessat() (int, syscall.Errno) {
+	c.a[3] = 0 // no flags
+	return c.faccessat2()
+}
+
+func (c call) faccessat2() (int, syscall.Errno) {
+	n, err := c.k.findAt(c.t, c.a[0], c.a[1], c.a[3])
+	if err != 0 {
+		return 0, err
+	}
+	if uint32(c.a[2])&7&^(n.Mode>>6) != 0 {
+		return 0, syscall.EACCES
 	}
 	return 0, 0
 }
 
-// openFileCall serves the calls whose first argument is an open file on a disk.
-func (k *Kernel) openFileCall(t *Thread, number uintptr, a *args, otherwise syscall.Errno) (int, syscall.Errno) {
-	f, err := k.diskFile(t, a[0], otherwise)
+func (c call) fchmodat() (int, syscall.Errno) {
+	c.a[3] = 0 // no flags
+	return c.fchmodat2()
+}
+
+func (c call) fchmodat2() (int, syscall.Errno) {
+	n, err := c.k.findAt(c.t, c.a[0], c.a[1], c.a[3])
 	if err != 0 {
 		return 0, err
 	}
-	switch offset := int64(a[3]); number {
-	case syscall.SYS_PREAD64, syscall.SYS_PWRITE64, syscall.SYS_PREADV, syscall.SYS_PWRITEV:
-		switch {
-		case offset < 0:
-			return 0, syscall.EINVAL
-		case number == syscall.SYS_PREAD64:
-			return f.readAt(t, bytesAt(a[1], a[2]), offset)
-		case number == syscall.SYS_PWRITE64:
-			return f.writeAt(t, bytesAt(a[1], a[2]), &offset)
-		case number == syscall.SYS_PWRITEV:
-			return f.writeAt(t, k.gather(a[1], a[2]), &offset)
-		}
-		return k.scatter(a[1], a[2], func(p []byte) (int, syscall.Errno) { return f.readAt(t, p, offset) })
-	case syscall.SYS_LSEEK:
-		return f.seek(int64(a[1]), a[2])
-	case syscall.SYS_GETDENTS64:
-		return f.list(bytesAt(a[1], a[2]))
-	case syscall.SYS_FSYNC, syscall.SYS_FDATASYNC:
-		return f.machine.device.sync(t, f.inode, 0)
-	case sysSyncFileRange: // it promises nothing: see the warning in sync_file_range(2)
-		return f.machine.device.take(t, writeTime, 0)
-	case syscall.SYS_FTRUNCATE:
-		if int64(a[1]) < 0 || !f.writable() {
-			return 0, syscall.EINVAL
-		}
-		return f.machine.truncate(t, f.inode, int64(a[1]))
-	case syscall.SYS_FALLOCATE:
-		return f.allocate(t, a[1], int64(a[2]), int64(a[3]))
-	case syscall.SYS_FLOCK:
-		return 0, f.flock(t, a[1])
-	case syscall.SYS_FCHMOD:
-		return 0, chmod(f.inode, a[1])
-	case syscall.SYS_FCHOWN:
-		return 0, chown(a[1], a[2])
-	case syscall.SYS_FSTATFS:
-		f.machine.statfs(at[syscall.Statfs_t](a[1]))
+	return 0, chmod(n, c.a[2])
+}
+
+func (c call) fchownat() (int, syscall.Errno) {
+	if _, err := c.k.findAt(c.t, c.a[0], c.a[1], c.a[4]); err != 0 {
+		return 0, err
 	}
+	return 0, chown(c.a[2], c.a[3])
+}
+
+func (c call) utimensat() (int, syscall.Errno) {
+	n, err := c.k.findAt(c.t, c.a[0], c.a[1], c.a[3])
+	if err != 0 {
+		return 0, err
+	}
+	c.t.Process.Machine.setTimes(n, at[[2]syscall.Timespec](c.a[2]))
+	return 0, 0
+}
+
+func (c call) statfs() (int, syscall.Errno) {
+	if _, err := c.k.findAt(c.t, currentDir, c.a[0], 0); err != 0 {
+		return 0, err
+	}
+	c.t.Process.Machine.statfs(at[syscall.Statfs_t](c.a[1]))
+	return 0, 0
+}
+
+func (c call) truncate() (int, syscall.Errno) {
+	size := int64(c.a[1])
+	if size < 0 {
+		return 0, syscall.EINVAL
+	}
+	n, err := c.k.findAt(c.t, currentDir, c.a[0], 0)
+	switch {
+	case err != 0:
+		return 0, err
+	case n.IsDir():
+		return 0, syscall.EISDIR
+	case n.Type() != disk.Regular:
+		return 0, syscall.EINVAL
+	case n.Mode&syscall.S_IWUSR == 0:
+		return 0, syscall.EACCES
+	}
+	return c.t.Process.Machine.truncate(c.t, n, size)
+}
+
+// A fileCall is a call whose first argument is an open file on a disk.
+type fileCall struct {
+	k *Kernel
+	t *Thread
+	a *args
+	f *diskFile
+}
+
+// onFile returns a handler that fails with otherwise for any other kind of descriptor.
+func onFile(serve func(fileCall) (int, syscall.Errno), otherwise syscall.Errno) handler {
+	return func(c call) (int, syscall.Errno) {
+		f, err := c.k.diskFile(c.t, c.a[0], otherwise)
+		if err != 0 {
+			return 0, err
+		}
+		return serve(fileCall{c.k, c.t, c.a, f})
+	}
+}
+
+func (fileCall) ignore() (int, syscall.Errno) { return 0, 0 }
+
+func (c fileCall) pread() (int, syscall.Errno) {
+	offset := int64(c.a[3])
+	if offset < 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.f.readAt(c.t, bytesAt(c.a[1], c.a[2]), offset)
+}
+
+func (c fileCall) pwrite() (int, syscall.Errno) {
+	offset := int64(c.a[3])
+	if offset < 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.f.writeAt(c.t, bytesAt(c.a[1], c.a[2]), &offset)
+}
+
+func (c fileCall) preadv() (int, syscall.Errno) {
+	offset := int64(c.a[3])
+	if offset < 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.k.scatter(c.a[1], c.a[2], func(p []byte) (int, syscall.Errno) { return c.f.readAt(c.t, p, offset) })
+}
+
+func (c fileCall) pwritev() (int, syscall.Errno) {
+	offset := int64(c.a[3])
+	if offset < 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.f.writeAt(c.t, c.k.gather(c.a[1], c.a[2]), &offset)
+}
+
+func (c fileCall) lseek() (int, syscall.Errno) {
+	return c.f.seek(int64(c.a[1]), c.a[2])
+}
+
+func (c fileCall) getdents() (int, syscall.Errno) {
+	return c.f.list(bytesAt(c.a[1], c.a[2]))
+}
+
+func (c fileCall) fsync() (int, syscall.Errno) {
+	return c.f.machine.device.sync(c.t, c.f.inode, 0)
+}
+
+// syncFileRange promises nothing: see the warning in sync_file_range(2).
+func (c fileCall) syncFileRange() (int, syscall.Errno) {
+	return c.f.machine.device.take(c.t, writeTime, 0)
+}
+
+func (c fileCall) ftruncate() (int, syscall.Errno) {
+	size := int64(c.a[1])
+	if size < 0 || !c.f.writable() {
+		return 0, syscall.EINVAL
+	}
+	return c.f.machine.truncate(c.t, c.f.inode, size)
+}
+
+func (c fileCall) fallocate() (int, syscall.Errno) {
+	return c.f.allocate(c.t, c.a[1], int64(c.a[2]), int64(c.a[3]))
+}
+
+func (c fileCall) flock() (int, syscall.Errno) {
+	return 0, c.f.flock(c.t, c.a[1])
+}
+
+func (c fileCall) fchmod() (int, syscall.Errno) {
+	return 0, chmod(c.f.inode, c.a[1])
+}
+
+func (c fileCall) fchown() (int, syscall.Errno) {
+	return 0, chown(c.a[1], c.a[2])
+}
+
+func (c fileCall) fstatfs() (int, syscall.Errno) {
+	c.f.machine.statfs(at[syscall.Statfs_t](c.a[1]))
 	return 0, 0
 }
 

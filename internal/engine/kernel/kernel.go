@@ -51,11 +51,14 @@ type Kernel struct {
 	Delay func(from, to *Machine, n, drawn, plain, longest int64) int64
 	// scratch holds the bytes of a vectored call.
 	scratch []byte
+
+	handlers handlers
 }
 
 // New returns a kernel with no machines.
 func New(owner Owner, timeline *clock.Timeline, draws *draw.Source, recorder *trace.Recorder, boot wire.Boot, host HostCall) *Kernel {
 	k := &Kernel{owner: owner, timeline: timeline, draws: draws, trace: recorder, boot: boot, host: host}
+	k.handlers.fill(table())
 	k.SetConditions(Conditions{})
 	for range 3 {
 		k.install(nil, &description{file: &console{}, flags: syscall.O_RDWR}, 0)

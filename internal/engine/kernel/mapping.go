@@ -25,7 +25,8 @@ type mapping struct {
 // firstMapping is the address that the host is asked for, so that addresses repeat from run to run.
 const firstMapping = 0x60_0000_0000
 
-func (k *Kernel) mmap(t *Thread, a *args) (int, syscall.Errno) {
+func (c call) mmap() (int, syscall.Errno) {
+	k, t, a := c.k, c.t, c.a
 	length, flags, offset := (a[1]+disk.PageSize-1)&^(disk.PageSize-1), a[3], int64(a[5])
 	added := &mapping{offset: offset, writable: a[2]&syscall.PROT_WRITE != 0, anonymous: flags&syscall.MAP_ANON != 0}
 	shared, m := flags&syscall.MAP_SHARED != 0, t.Process.Machine
@@ -111,38 +112,64 @@ func (m *Machine) dropMappings() {
 	m.mappings = nil
 }
 
-func (k *Kernel) mappingCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	if a[0]%disk.PageSize != 0 && number != syscall.SYS_MLOCK && number != syscall.SYS_MUNLOCK {
-		return 0, syscall.EINVAL
-	}
-	// The workload may hold a node's mapping.
-	for _, m := range k.machines {
-		if i := slices.IndexFunc(m.mappings, func(mp *mapping) bool { return a[0]-mp.address < uintptr(len(mp.memory)) }); i >= 0 {
-			return m.mappingCall(t, number, a, i)
-		}
-	}
-	return 0, syscall.ENOMEM * syscall.Errno(intOf(number == syscall.SYS_MSYNC))
+// A mappingCall is a call whose first argument is an address in mp, which is one of m's mappings.
+type mappingCall struct {
+	t  *Thread
+	a  *args
+	m  *Machine
+	mp *mapping
 }
 
-func (m *Machine) mappingCall(t *Thread, number uintptr, a *args, i int) (int, syscall.Errno) {
-	mp := m.mappings[i]
-	switch {
-	case number == syscall.SYS_MUNMAP:
-		if a[0] != mp.address || a[1]+disk.PageSize <= uintptr(len(mp.memory)) {
-			return 0, m.kernel.refuse("munmap (part of a mapping)", syscall.ENOSYS)
+// onMapping returns a handler that answers with otherwise for an address that is in no mapping.
+func onMapping(serve func(mappingCall) (int, syscall.Errno), otherwise syscall.Errno) handler {
+	return func(c call) (int, syscall.Errno) {
+		address := c.a[0]
+		if address%disk.PageSize != 0 {
+			return 0, syscall.EINVAL
 		}
-		if mp.inode != nil {
-			m.collectMapped(mp.inode, 0, maxFileSize)
+		// The workload may hold a node's mapping.
+		for _, m := range c.k.machines {
+			for _, mp := range m.mappings {
+				if address-mp.address < uintptr(len(mp.memory)) {
+					return serve(mappingCall{c.t, c.a, m, mp})
+				}
+			}
 		}
-		m.mappings = slices.Delete(m.mappings, i, i+1)
-		m.kernel.host(syscall.SYS_MUNMAP, mp.address, uintptr(len(mp.memory)), 0, 0, 0, 0)
-	case number == syscall.SYS_MSYNC && a[2]&syscall.MS_SYNC != 0 && mp.inode != nil:
-		return m.device.sync(t, mp.inode, 0)
-	case number == syscall.SYS_MPROTECT:
-		mp.writable = mp.writable || a[2]&syscall.PROT_WRITE != 0
-	case number == syscall.SYS_MADVISE && a[2] == syscall.MADV_DONTNEED && mp.anonymous:
-		rest := mp.memory[a[0]-mp.address:]
-		clear(rest[:min(a[1], uintptr(len(rest)))])
+		return 0, otherwise
+	}
+}
+
+func (c mappingCall) munmap() (int, syscall.Errno) {
+	m, mp := c.m, c.mp
+	if c.a[0] != mp.address || c.a[1]+disk.PageSize <= uintptr(len(mp.memory)) {
+		return 0, m.kernel.refuse("munmap (part of a mapping)", syscall.ENOSYS)
+	}
+	if mp.inode != nil {
+		m.collectMapped(mp.inode, 0, maxFileSize)
+	}
+	m.mappings = slices.DeleteFunc(m.mappings, func(other *mapping) bool { return other == mp })
+	m.kernel.host(syscall.SYS_MUNMAP, mp.address, uintptr(len(mp.memory)), 0, 0, 0, 0)
+	return 0, 0
+}
+
+func (c mappingCall) msync() (int, syscall.Errno) {
+	if c.a[2]&syscall.MS_SYNC == 0 || c.mp.inode == nil {
+		return 0, 0
+	}
+	return c.m.device.sync(c.t, c.mp.inode, 0)
+}
+
+func (c mappingCall) mprotect() (int, syscall.Errno) {
+	if c.a[2]&syscall.PROT_WRITE != 0 {
+		c.mp.writable = true
+	}
+	return 0, 0
+}
+
+func (c mappingCall) madvise() (int, syscall.Errno) {
+	if c.a[2] == syscall.MADV_DONTNEED && c.mp.anonymous {
+		rest := c.mp.memory[c.a[0]-c.mp.address:]
+		clear(rest[:min(c.a[1], uintptr(len(rest)))])
 	}
 	return 0, 0
 }

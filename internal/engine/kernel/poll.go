@@ -104,41 +104,61 @@ func (p *poller) close() {
 	q.pollers = slices.DeleteFunc(q.pollers, func(other *poller) bool { return other == p })
 }
 
-// poll serves the calls that stand in for the runtime's poller. Their arguments are a descriptor,
+// A pollCall stands in for a call of the runtime's poller. Its arguments are a descriptor that has a poller,
 // a mode ('r', 'w' or their sum) and, for a deadline, nanoseconds from now.
-func (k *Kernel) poll(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	if t.CutOff {
-		return pollClosing, 0
-	}
-	d := k.lookup(t, a[0])
-	if number == rt.PollOpen {
-		return 0, k.pollOpen(d)
-	}
-	if d == nil || d.poller == nil {
-		return pollClosing, 0
-	}
-	p := d.poller
-	switch number {
-	case rt.PollClose:
-		p.close()
-		d.poller = nil
-	case rt.PollUnblock:
-		p.unblock()
-	case rt.PollDeadline:
-		deadline := int64(clock.Never)
-		if a[2] != 0 {
-			deadline = t.Process.Machine.Clock.After(k.timeline.Now, int64(a[2]))
+type pollCall struct {
+	k *Kernel
+	t *Thread
+	a *args
+	d *descriptor
+}
+
+func onPoller(serve func(pollCall) (int, syscall.Errno)) handler {
+	return func(c call) (int, syscall.Errno) {
+		d := c.k.lookup(c.t, c.a[0])
+		if d == nil || d.poller == nil {
+			return pollClosing, 0
 		}
-		if a[1] != 'w' {
-			p.reading.setDeadline(deadline)
-		}
-		if a[1] != 'r' {
-			p.writing.setDeadline(deadline)
-		}
-	default:
-		return p.wait(t, a[1] == 'r', number == rt.PollWait)
+		return serve(pollCall{c.k, c.t, c.a, d})
+	}
+}
+
+func (c pollCall) wait() (int, syscall.Errno) {
+	return c.d.poller.wait(c.t, c.a[1] == 'r', true)
+}
+
+func (c pollCall) check() (int, syscall.Errno) {
+	return c.d.poller.wait(c.t, c.a[1] == 'r', false)
+}
+
+func (c pollCall) setDeadline() (int, syscall.Errno) {
+	deadline := int64(clock.Never)
+	if c.a[2] != 0 {
+		deadline = c.t.Process.Machine.Clock.After(c.k.timeline.Now, int64(c.a[2]))
+	}
+	p := c.d.poller
+	if c.a[1] != 'w' {
+		p.reading.setDeadline(deadline)
+	}
+	if c.a[1] != 'r' {
+		p.writing.setDeadline(deadline)
 	}
 	return pollReady, 0
+}
+
+func (c pollCall) unblock() (int, syscall.Errno) {
+	c.d.poller.unblock()
+	return pollReady, 0
+}
+
+func (c pollCall) close() (int, syscall.Errno) {
+	c.d.poller.close()
+	c.d.poller = nil
+	return pollReady, 0
+}
+
+func (c call) pollOpen() (int, syscall.Errno) {
+	return 0, c.k.pollOpen(c.k.lookup(c.t, c.a[0]))
 }
 
 func (k *Kernel) pollOpen(d *descriptor) syscall.Errno {

@@ -12,22 +12,58 @@ import (
 // for finishes the call or has it made again.
 const blocked = ^syscall.Errno(0)
 
+// A call is a system call that is being served.
+type call struct {
+	k *Kernel
+	t *Thread
+	a *args
+}
+
+type args = [6]uintptr
+
+// A handler serves the calls of one number.
+type handler func(call) (int, syscall.Errno)
+
+// handlers is the table, indexed by number.
+type handlers struct {
+	linux  [512]handler
+	poller [rt.PollUnblock - rt.PollWait + 1]handler
+}
+
+func (h *handlers) fill(entries []entry) {
+	for _, e := range entries {
+		*h.slot(e.number) = e.serve
+	}
+}
+
+// slot returns the place of a number's handler, or nil if the number is out of range.
+func (h *handlers) slot(number uintptr) *handler {
+	switch {
+	case number < uintptr(len(h.linux)):
+		return &h.linux[number]
+	case isPoll(number):
+		return &h.poller[number-rt.PollWait]
+	}
+	return nil
+}
+
+func isPoll(number uintptr) bool { return number >= rt.PollWait && number <= rt.PollUnblock }
+
 // Serve serves the thread's call, and tells whether the thread must wait for its result.
 func (k *Kernel) Serve(t *Thread) bool {
-	result, err := k.call(t, t.Call.Number, &t.Call.Args)
-	if t.waiting = err == blocked; !t.waiting {
+	result, err := k.dispatch(t, t.Call.Number, &t.Call.Args)
+	t.waiting = err == blocked
+	if !t.waiting {
 		t.setResult(result, err)
 	}
 	return t.waiting
 }
 
-type args = [6]uintptr
-
-func (k *Kernel) call(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	if number >= rt.PollWait && number <= rt.PollUnblock {
-		return k.poll(t, number, a)
-	}
+func (k *Kernel) dispatch(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
 	if t.CutOff {
+		if isPoll(number) {
+			return pollClosing, 0
+		}
 		printing := number == syscall.SYS_WRITE && a[0] <= 2
 		// An aborted task may be the last user of a file that someone else has closed.
 		closing := number == syscall.SYS_CLOSE && !t.Process.dead
@@ -35,40 +71,12 @@ func (k *Kernel) call(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
 			return 0, syscall.EIO
 		}
 	}
-	switch number {
-	case syscall.SYS_READ:
-		return k.read(t, a[0], bytesAt(a[1], a[2]))
-	case syscall.SYS_WRITE:
-		return k.write(t, a[0], bytesAt(a[1], a[2]))
-	case syscall.SYS_READV:
-		return k.scatter(a[1], a[2], func(p []byte) (int, syscall.Errno) { return k.read(t, a[0], p) })
-	case syscall.SYS_WRITEV:
-		return k.write(t, a[0], k.gather(a[1], a[2]))
-	case syscall.SYS_CLOSE:
-		return 0, k.close(t, a[0])
-	case syscall.SYS_FCNTL:
-		return k.fcntl(t, a[0], a[1], a[2])
-	case syscall.SYS_DUP:
-		return k.fcntl(t, a[0], syscall.F_DUPFD, 0)
-	case syscall.SYS_IOCTL:
-		return 0, k.ioctl(t, a[0], a[1], a[2])
-	case syscall.SYS_FSTAT:
-		return 0, k.fstat(t, a[0], at[syscall.Stat_t](a[1]))
-	case syscall.SYS_PIPE2:
-		return 0, k.pipe(t, at[[2]int32](a[0]), int(a[1]))
-	case syscall.SYS_SPLICE, syscall.SYS_SENDFILE:
-		return 0, syscall.EINVAL // as for files that cannot be spliced, so callers copy instead
-
-	case syscall.SYS_SOCKETPAIR:
-		return 0, k.socketPair(t, int(a[0]), int(a[1]), at[[2]int32](a[3]))
-	case syscall.SYS_SOCKET:
-		return k.socket(t, int(a[0]), int(a[1]), int(a[2]))
-	case syscall.SYS_BIND, syscall.SYS_CONNECT, syscall.SYS_LISTEN, syscall.SYS_ACCEPT, syscall.SYS_ACCEPT4,
-		syscall.SYS_SHUTDOWN, syscall.SYS_GETSOCKNAME, syscall.SYS_GETPEERNAME, syscall.SYS_SETSOCKOPT,
-		syscall.SYS_GETSOCKOPT, syscall.SYS_SENDTO, syscall.SYS_RECVFROM, syscall.SYS_SENDMSG, syscall.SYS_RECVMSG:
-		return k.socketCall(t, number, a)
+	serve := k.handlers.slot(number)
+	if serve == nil || *serve == nil {
+		k.owner.RefuseCall(number)
+		return 0, syscall.ENOSYS
 	}
-	return k.fileCall(t, number, a)
+	return (*serve)(call{k, t, a})
 }
 
 // refuse reports a form of a call that is not simulated.

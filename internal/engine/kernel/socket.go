@@ -80,79 +80,131 @@ func (k *Kernel) installSocket(t *Thread, s socket, flags int) int {
 	return k.install(t.Process, describe(s, syscall.O_RDWR|flags&syscall.O_NONBLOCK), flags)
 }
 
-// socketCall serves the calls whose first argument is a socket.
-func (k *Kernel) socketCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	d := k.lookup(t, a[0])
-	if d == nil {
-		return 0, syscall.EBADF
+func (c call) socket() (int, syscall.Errno) {
+	return c.k.socket(c.t, int(c.a[0]), int(c.a[1]), int(c.a[2]))
+}
+
+func (c call) socketpair() (int, syscall.Errno) {
+	return 0, c.k.socketPair(c.t, int(c.a[0]), int(c.a[1]), at[[2]int32](c.a[3]))
+}
+
+// A socketCall is a call whose first argument is a socket.
+type socketCall struct {
+	k *Kernel
+	t *Thread
+	a *args
+	d *descriptor
+	s socket
+}
+
+func onSocket(serve func(socketCall) (int, syscall.Errno)) handler {
+	return func(c call) (int, syscall.Errno) {
+		d := c.k.lookup(c.t, c.a[0])
+		if d == nil {
+			return 0, syscall.EBADF
+		}
+		s, ok := d.file.(socket)
+		if !ok {
+			return 0, syscall.ENOTSOCK
+		}
+		return serve(socketCall{c.k, c.t, c.a, d, s})
 	}
-	s, ok := d.file.(socket)
-	if !ok {
-		return 0, syscall.ENOTSOCK
+}
+
+func (c socketCall) bind() (int, syscall.Errno) {
+	to, err := parseAddress(c.s.base().family, bytesAt(c.a[1], c.a[2]))
+	if err != 0 {
+		return 0, err
 	}
-	b := s.base()
-	switch number {
-	case syscall.SYS_BIND, syscall.SYS_CONNECT:
-		to, err := parseAddress(b.family, bytesAt(a[1], a[2]))
-		if err != 0 {
-			return 0, err
-		}
-		if number == syscall.SYS_BIND {
-			return 0, s.bind(t, to)
-		}
-		return 0, connect(t, d.description, s, to)
-	case syscall.SYS_LISTEN:
-		return 0, s.listen(int(int32(a[1])))
-	case syscall.SYS_ACCEPT, syscall.SYS_ACCEPT4:
-		accepted, err := s.accept()
-		if err != 0 {
-			return 0, d.orWait(t, err, 0)
-		}
-		accepted.base().peer.store(b.family, a[1], at[uint32](a[2]))
-		if number == syscall.SYS_ACCEPT {
-			a[3] = 0
-		}
-		return k.install(d.owner, describe(accepted, syscall.O_RDWR|int(a[3])&syscall.O_NONBLOCK), int(a[3])), 0
-	case syscall.SYS_SHUTDOWN:
-		if a[1] > syscall.SHUT_RDWR {
-			return 0, syscall.EINVAL
-		}
-		return 0, s.shutdown(a[1] != syscall.SHUT_WR, a[1] != syscall.SHUT_RD)
-	case syscall.SYS_GETSOCKNAME:
-		b.local.store(b.family, a[1], at[uint32](a[2]))
-	case syscall.SYS_GETPEERNAME:
-		if !b.connected {
-			return 0, syscall.ENOTCONN
-		}
-		b.peer.store(b.family, a[1], at[uint32](a[2]))
-	case syscall.SYS_SETSOCKOPT:
-		return 0, k.setOption(s, option{int(a[1]), int(a[2])}, bytesAt(a[3], a[4]))
-	case syscall.SYS_GETSOCKOPT:
-		return 0, k.getOption(s, option{int(a[1]), int(a[2])}, a[3], at[uint32](a[4]))
-	case syscall.SYS_SENDTO:
-		return send(t, d.description, s, bytesAt(a[1], a[2]), bytesAt(a[4], a[5]), int(a[3]))
-	case syscall.SYS_RECVFROM:
-		n, _, err := receive(t, d.description, s, bytesAt(a[1], a[2]), a[4], at[uint32](a[5]), int(a[3]))
-		return n, err
-	case syscall.SYS_SENDMSG:
-		m := at[syscall.Msghdr](a[1])
-		if m.Controllen != 0 {
-			return 0, k.refuse("sendmsg (control messages)", syscall.ENOSYS)
-		}
-		p := k.gather(uintptr(unsafe.Pointer(m.Iov)), uintptr(m.Iovlen))
-		return send(t, d.description, s, p, bytesAt(uintptr(unsafe.Pointer(m.Name)), uintptr(m.Namelen)), int(a[2]))
-	case syscall.SYS_RECVMSG:
-		m := at[syscall.Msghdr](a[1])
-		return k.scatter(uintptr(unsafe.Pointer(m.Iov)), uintptr(m.Iovlen), func(p []byte) (int, syscall.Errno) {
-			n, truncated, err := receive(t, d.description, s, p, uintptr(unsafe.Pointer(m.Name)), &m.Namelen, int(a[2]))
-			if err == 0 {
-				m.Controllen = 0
-				m.Flags = int32(intOf(truncated)*syscall.MSG_TRUNC | int(a[2])&syscall.MSG_CMSG_CLOEXEC)
-			}
-			return n, err
-		})
+	return 0, c.s.bind(c.t, to)
+}
+
+func (c socketCall) connect() (int, syscall.Errno) {
+	to, err := parseAddress(c.s.base().family, bytesAt(c.a[1], c.a[2]))
+	if err != 0 {
+		return 0, err
 	}
+	return 0, connect(c.t, c.d.description, c.s, to)
+}
+
+func (c socketCall) listen() (int, syscall.Errno) {
+	return 0, c.s.listen(int(int32(c.a[1])))
+}
+
+func (c socketCall) accept() (int, syscall.Errno) {
+	c.a[3] = 0 // no flags
+	return c.accept4()
+}
+
+func (c socketCall) accept4() (int, syscall.Errno) {
+	accepted, err := c.s.accept()
+	if err != 0 {
+		return 0, c.d.orWait(c.t, err, 0)
+	}
+	accepted.base().peer.store(c.s.base().family, c.a[1], at[uint32](c.a[2]))
+	flags := int(c.a[3])
+	return c.k.install(c.d.owner, describe(accepted, syscall.O_RDWR|flags&syscall.O_NONBLOCK), flags), 0
+}
+
+func (c socketCall) shutdown() (int, syscall.Errno) {
+	how := c.a[1]
+	if how > syscall.SHUT_RDWR {
+		return 0, syscall.EINVAL
+	}
+	return 0, c.s.shutdown(how != syscall.SHUT_WR, how != syscall.SHUT_RD)
+}
+
+func (c socketCall) getsockname() (int, syscall.Errno) {
+	b := c.s.base()
+	b.local.store(b.family, c.a[1], at[uint32](c.a[2]))
 	return 0, 0
+}
+
+func (c socketCall) getpeername() (int, syscall.Errno) {
+	b := c.s.base()
+	if !b.connected {
+		return 0, syscall.ENOTCONN
+	}
+	b.peer.store(b.family, c.a[1], at[uint32](c.a[2]))
+	return 0, 0
+}
+
+func (c socketCall) setsockopt() (int, syscall.Errno) {
+	return 0, c.k.setOption(c.s, option{int(c.a[1]), int(c.a[2])}, bytesAt(c.a[3], c.a[4]))
+}
+
+func (c socketCall) getsockopt() (int, syscall.Errno) {
+	return 0, c.k.getOption(c.s, option{int(c.a[1]), int(c.a[2])}, c.a[3], at[uint32](c.a[4]))
+}
+
+func (c socketCall) sendto() (int, syscall.Errno) {
+	return send(c.t, c.d.description, c.s, bytesAt(c.a[1], c.a[2]), bytesAt(c.a[4], c.a[5]), int(c.a[3]))
+}
+
+func (c socketCall) recvfrom() (int, syscall.Errno) {
+	n, _, err := receive(c.t, c.d.description, c.s, bytesAt(c.a[1], c.a[2]), c.a[4], at[uint32](c.a[5]), int(c.a[3]))
+	return n, err
+}
+
+func (c socketCall) sendmsg() (int, syscall.Errno) {
+	m := at[syscall.Msghdr](c.a[1])
+	if m.Controllen != 0 {
+		return 0, c.k.refuse("sendmsg (control messages)", syscall.ENOSYS)
+	}
+	p := c.k.gather(uintptr(unsafe.Pointer(m.Iov)), uintptr(m.Iovlen))
+	return send(c.t, c.d.description, c.s, p, bytesAt(uintptr(unsafe.Pointer(m.Name)), uintptr(m.Namelen)), int(c.a[2]))
+}
+
+func (c socketCall) recvmsg() (int, syscall.Errno) {
+	m, flags := at[syscall.Msghdr](c.a[1]), int(c.a[2])
+	return c.k.scatter(uintptr(unsafe.Pointer(m.Iov)), uintptr(m.Iovlen), func(p []byte) (int, syscall.Errno) {
+		n, truncated, err := receive(c.t, c.d.description, c.s, p, uintptr(unsafe.Pointer(m.Name)), &m.Namelen, flags)
+		if err == 0 {
+			m.Controllen = 0
+			m.Flags = int32(intOf(truncated)*syscall.MSG_TRUNC | flags&syscall.MSG_CMSG_CLOEXEC)
+		}
+		return n, err
+	})
 }
 
 // connect waits for the outcome, on a blocking socket.

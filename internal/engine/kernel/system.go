@@ -16,53 +16,60 @@ const (
 	CPUs = 4
 )
 
-// systemCall serves the calls that ask about the process and its machine.
-func (k *Kernel) systemCall(t *Thread, number uintptr, a *args) (int, syscall.Errno) {
-	p := t.Process
-	switch number {
-	case syscall.SYS_GETPID, syscall.SYS_GETTID, syscall.SYS_GETPGID:
-		return ProcessID, 0
-	case syscall.SYS_GETPPID:
-		return 1, 0
-	case syscall.SYS_GETUID, syscall.SYS_GETEUID, syscall.SYS_GETGID, syscall.SYS_GETEGID:
-		return userID, 0
-	case syscall.SYS_GETGROUPS, syscall.SYS_SCHED_YIELD:
-		return 0, 0
-	case syscall.SYS_UMASK:
-		old := p.umask
-		p.umask = uint32(a[0]) & 0o777
-		return int(old), 0
-	case syscall.SYS_UNAME:
-		uname(at[[6][65]byte](a[0]), p.Machine.Host())
-		return 0, 0
-	case syscall.SYS_PRLIMIT64:
-		if a[3] != 0 {
-			*at[syscall.Rlimit](a[3]) = limitOf(a[1])
-		}
-		return 0, 0
-	case syscall.SYS_GETRUSAGE:
-		*at[syscall.Rusage](a[1]) = syscall.Rusage{}
-		return 0, 0
-	case syscall.SYS_SCHED_GETAFFINITY:
-		mask := bytesAt(a[2], a[1])
-		clear(mask)
-		return copy(mask, []byte{1<<CPUs - 1, 7: 0}), 0
-	case syscall.SYS_CLOCK_GETTIME:
-		*at[syscall.Timespec](a[1]) = syscall.NsecToTimespec(k.clockReading(p.Machine, a[0]))
-		return 0, 0
-	case syscall.SYS_GETTIMEOFDAY:
-		*at[syscall.Timeval](a[0]) = syscall.NsecToTimeval(p.Machine.Clock.Wall(k.timeline.Now))
-		return 0, 0
-	case syscall.SYS_NANOSLEEP:
-		d := at[syscall.Timespec](a[0]).Nano()
-		k.timeline.After(p.Machine.Clock.After(k.timeline.Now, d)-k.timeline.Now, func() { t.finish(0, 0) })
-		return 0, blocked
-	case sysGetrandom:
-		t.Random.Fill(bytesAt(a[0], a[1]))
-		return int(a[1]), 0
+func (c call) umask() (int, syscall.Errno) {
+	p := c.t.Process
+	old := p.umask
+	p.umask = uint32(c.a[0]) & 0o777
+	return int(old), 0
+}
+
+func (c call) uname() (int, syscall.Errno) {
+	fields := at[[6][65]byte](c.a[0])
+	*fields = [6][65]byte{}
+	for i, value := range [...]string{"Linux", c.t.Process.Machine.Host(), "6.8.0-sim", "#1 SMP", architecture, "(none)"} {
+		copy(fields[i][:64], value)
 	}
-	k.owner.RefuseCall(number)
-	return 0, syscall.ENOSYS
+	return 0, 0
+}
+
+func (c call) prlimit() (int, syscall.Errno) {
+	if c.a[3] != 0 {
+		*at[syscall.Rlimit](c.a[3]) = limitOf(c.a[1])
+	}
+	return 0, 0
+}
+
+func (c call) getrusage() (int, syscall.Errno) {
+	*at[syscall.Rusage](c.a[1]) = syscall.Rusage{}
+	return 0, 0
+}
+
+func (c call) schedGetaffinity() (int, syscall.Errno) {
+	mask := bytesAt(c.a[2], c.a[1])
+	clear(mask)
+	return copy(mask, []byte{1<<CPUs - 1, 7: 0}), 0
+}
+
+func (c call) clockGettime() (int, syscall.Errno) {
+	*at[syscall.Timespec](c.a[1]) = syscall.NsecToTimespec(c.k.clockReading(c.t.Process.Machine, c.a[0]))
+	return 0, 0
+}
+
+func (c call) gettimeofday() (int, syscall.Errno) {
+	*at[syscall.Timeval](c.a[0]) = syscall.NsecToTimeval(c.t.Process.Machine.Clock.Wall(c.k.timeline.Now))
+	return 0, 0
+}
+
+func (c call) nanosleep() (int, syscall.Errno) {
+	now := c.k.timeline.Now
+	end := c.t.Process.Machine.Clock.After(now, at[syscall.Timespec](c.a[0]).Nano())
+	c.k.timeline.After(end-now, func() { c.t.finish(0, 0) })
+	return 0, blocked
+}
+
+func (c call) getrandom() (int, syscall.Errno) {
+	c.t.Random.Fill(bytesAt(c.a[0], c.a[1]))
+	return int(c.a[1]), 0
 }
 
 func (k *Kernel) clockReading(m *Machine, id uintptr) int64 {
@@ -71,13 +78,6 @@ func (k *Kernel) clockReading(m *Machine, id uintptr) int64 {
 		return m.Clock.Wall(k.timeline.Now)
 	}
 	return m.Clock.Monotonic(k.timeline.Now)
-}
-
-func uname(fields *[6][65]byte, host string) {
-	*fields = [6][65]byte{}
-	for i, value := range [...]string{"Linux", host, "6.8.0-sim", "#1 SMP", architecture, "(none)"} {
-		copy(fields[i][:64], value)
-	}
 }
 
 func limitOf(resource uintptr) syscall.Rlimit {
