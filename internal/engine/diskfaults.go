@@ -84,7 +84,7 @@ func planTrouble(s *faultSource, step *model.Step) bool {
 	switch step.Name = draw.Pick(&s.stream, s.family.steps...); kernel.Trouble(step.Name) {
 	case "flip":
 		return planFlip(s, step)
-	case kernel.StalledDisk, kernel.FullDisk:
+	case kernel.StuckDisk, kernel.FullDisk:
 	case kernel.LostWrites, kernel.MisdirectedWrites:
 		step.Values = []model.Value{{Name: "count", Value: 1}}
 	default:

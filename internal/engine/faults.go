@@ -51,7 +51,7 @@ func families() []*family {
 			{name: "Pauses", counted: "pause", steps: []string{"pause"}, byDefault: true, takesDown: true, aims: true, plan: planOnNode, inject: injectPause},
 			{name: "Stalls", counted: "stall", steps: []string{"stall"}, byDefault: true, aims: true, plan: planStall},
 			{name: "ClockSkew", counted: "skew", steps: []string{"skew"}, byDefault: true, plan: planSkew, inject: injectSkew},
-			diskFamily("DiskErrors", "disk error", kernel.WriteErrors, kernel.SyncErrors, kernel.SyncErrors, kernel.ReadErrors, kernel.ShortWrites, kernel.StalledDisk),
+			diskFamily("DiskErrors", "disk error", kernel.WriteErrors, kernel.SyncErrors, kernel.SyncErrors, kernel.ReadErrors, kernel.ShortWrites, kernel.StuckDisk),
 			diskFamily("DiskFull", "disk full", kernel.FullDisk),
 			diskFamily("Corruption", "corruption", "flip", "flip", kernel.LostWrites, kernel.MisdirectedWrites),
 		}

@@ -88,7 +88,8 @@ func (e *editor) declarations(pkg, word string, visit func(*sourceFile, ast.Decl
 			continue
 		}
 		if f.syntax == nil {
-			if f.syntax, err = parser.ParseFile(token.NewFileSet(), f.name, f.text, parser.SkipObjectResolution); err != nil {
+			f.syntax, err = parser.ParseFile(token.NewFileSet(), f.name, f.text, parser.SkipObjectResolution)
+			if err != nil {
 				return err
 			}
 		}
@@ -298,7 +299,8 @@ const addedPrefix = "zz_seedsweep_"
 func either(hooks ...hook) hook {
 	return func(e *editor, pkg string) (err error) {
 		for _, h := range hooks {
-			if err = h(e, pkg); err == nil {
+			err = h(e, pkg)
+			if err == nil {
 				break
 			}
 		}

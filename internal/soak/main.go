@@ -109,7 +109,8 @@ func compare(first, second report) (differences []string) {
 	}
 	for i, a := range first.Tests {
 		b := second.Tests[i]
-		switch text := fmt.Sprintf("%+v", a); {
+		text := fmt.Sprintf("%+v", a)
+		switch {
 		case text != fmt.Sprintf("%+v", b):
 			differences = append(differences, fmt.Sprintf("%+v, and then %+v", a, b))
 		case strings.Contains(fmt.Sprint(a.Failures), "nondeterminism"), a.Digest == "" && a.Runs > 0:
@@ -125,7 +126,8 @@ type sweeper struct {
 
 func (s sweeper) sweepTwice(ctx context.Context, g group, runs int) (first, second report, err error) {
 	// One seed tells how many tests there are to share the runs.
-	if first, err = s.sweep(ctx, g, 1, runtime.NumCPU(), 100); err != nil {
+	first, err = s.sweep(ctx, g, 1, runtime.NumCPU(), 100)
+	if err != nil {
 		return first, second, err
 	}
 	tests := 0
@@ -138,7 +140,8 @@ func (s sweeper) sweepTwice(ctx context.Context, g group, runs int) (first, seco
 		return first, second, fmt.Errorf("no test of %s ran", g)
 	}
 	seeds := (runs + tests - 1) / tests
-	if first, err = s.sweep(ctx, g, seeds, runtime.NumCPU(), 100); err == nil {
+	first, err = s.sweep(ctx, g, seeds, runtime.NumCPU(), 100)
+	if err == nil {
 		second, err = s.sweep(ctx, g, seeds, runtime.NumCPU()+1, 10)
 	}
 	return first, second, err

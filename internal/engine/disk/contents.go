@@ -109,7 +109,8 @@ func (n *Inode) Truncate(size int64) {
 		c.old = make([]byte, min(n.Size-size, PageSize-size%PageSize))
 		n.ReadAt(c.old, size)
 	}
-	if c.cutOff = n.setSize(size); !n.disk.Safe {
+	c.cutOff = n.setSize(size)
+	if !n.disk.Safe {
 		c.mark = n.disk.nextMark()
 		n.log = append(n.log, c)
 	}

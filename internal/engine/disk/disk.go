@@ -123,7 +123,8 @@ func (n *Inode) Lookup(name string) *Inode {
 // Names returns a directory's entries, in an order that follows their hashes under a key. Some may have
 // been removed, so that emptying a directory a page at a time sorts it only once.
 func (n *Inode) Names(key uint64) []string {
-	if n.load(); n.listing == nil || n.listedBy != key {
+	n.load()
+	if n.listing == nil || n.listedBy != key {
 		n.listedBy, n.listing = key, slices.SortedFunc(maps.Keys(n.entries), func(a, b string) int {
 			return cmp.Or(cmp.Compare(draw.Key(key, a), draw.Key(key, b)), cmp.Compare(a, b))
 		})
@@ -154,7 +155,8 @@ func (d *Disk) Files() (files []*Inode) {
 	var walk func(dir *Inode)
 	walk = func(dir *Inode) {
 		for _, name := range slices.Sorted(maps.Keys(dir.entries)) {
-			switch n := dir.entries[name]; {
+			n := dir.entries[name]
+			switch {
 			case n.IsDir():
 				walk(n)
 			case n.Type() == Regular && n.Load == nil && !seen[n.Number]:

@@ -36,7 +36,8 @@ func scribble(seed uint64) (*Disk, *Inode, [][]byte) {
 	resize := func(size int) { model = append(model, make([]byte, max(0, size-len(model)))...)[:size] }
 	for i := range 12 {
 		model = slices.Clone(model)
-		switch offset := min(len(model), r.IntN(10_000)) + r.IntN(2)*r.IntN(600); r.IntN(8) {
+		offset := min(len(model), r.IntN(10_000)) + r.IntN(2)*r.IntN(600)
+		switch r.IntN(8) {
 		case 0:
 			n.Truncate(int64(offset))
 			resize(offset)
@@ -124,7 +125,8 @@ func TestSyncCoversOnlyWhatCameBefore(t *testing.T) {
 	mark := d.Mark()
 	n.WriteAt([]byte("b"), 1)
 	n.Sync(mark)
-	if d.Crash(Follow([]Damage{{Kind: Cut, Path: "/f", Back: 9}})); string(contents(n)) != "a" {
+	d.Crash(Follow([]Damage{{Kind: Cut, Path: "/f", Back: 9}}))
+	if string(contents(n)) != "a" {
 		t.Errorf("got %q", contents(n))
 	}
 }
@@ -133,7 +135,8 @@ func TestSparseFilesCostNothing(t *testing.T) {
 	n := New().NewInode(Regular)
 	n.Truncate(1 << 40)
 	n.WriteAt([]byte("x"), 1<<39)
-	if n.Truncate(1 << 38); len(n.pages) != 0 {
+	n.Truncate(1 << 38)
+	if len(n.pages) != 0 {
 		t.Errorf("%d pages", len(n.pages))
 	}
 }
@@ -162,7 +165,8 @@ func TestDirectoriesGoBackInOrder(t *testing.T) {
 		states := [][]string{{"[]"}, {"[]"}, {"[]"}}
 		for range 15 {
 			i, name := r.IntN(3), fmt.Sprint("n", r.IntN(3))
-			switch dir := dirs[i]; {
+			dir := dirs[i]
+			switch {
 			case r.IntN(6) == 0:
 				dir.Sync(d.Mark())
 				states[i] = nil
@@ -184,7 +188,8 @@ func TestDirectoriesGoBackInOrder(t *testing.T) {
 				t.Fatalf("seed %d: directory %d is %s, and since its sync has been %v", seed, i, listing(dir), states[i])
 			}
 			for n := range maps.Values(dir.entries) {
-				if names[n]++; names[n] != 1 || n.Links != 1 {
+				names[n]++
+				if names[n] != 1 || n.Links != 1 {
 					t.Fatalf("seed %d: a file has %d names and %d links", seed, names[n], n.Links)
 				}
 			}

@@ -24,7 +24,8 @@ func (dir *Inode) set(name string, n *Inode) entryChange {
 	if old != nil {
 		old.count(dir, -1)
 	}
-	if delete(dir.entries, name); n != nil {
+	delete(dir.entries, name)
+	if n != nil {
 		n.count(dir, 1)
 		dir.entries[name], dir.listing, n.parent, n.name = n, nil, dir, name
 	}
@@ -32,7 +33,8 @@ func (dir *Inode) set(name string, n *Inode) entryChange {
 }
 
 func (n *Inode) count(in *Inode, delta int) {
-	if n.Links += delta; n.IsDir() {
+	n.Links += delta
+	if n.IsDir() {
 		in.Links += delta
 	}
 }

@@ -38,7 +38,8 @@ func (s *Source) nextSegment() {
 		}
 	}
 	s.seed, s.rest = Mix(0, s.rest[0].Seed), s.rest[1:]
-	if s.until = math.MaxUint64; len(s.rest) > 0 {
+	s.until = math.MaxUint64
+	if len(s.rest) > 0 {
 		s.endAfter(s.rest[0].Count)
 	}
 }

@@ -17,7 +17,8 @@ func TestKeysDoNotDisturbEachOther(t *testing.T) {
 	alone, shared := following(model.Segment{Seed: 1}), following(model.Segment{Seed: 1})
 	a, b, other := alone.Stream(1), shared.Stream(1), shared.Stream(2)
 	for range 100 {
-		if other.Bits(); a.Bits() != b.Bits() {
+		other.Bits()
+		if a.Bits() != b.Bits() {
 			t.Fatal("a draw of another key changed this key's")
 		}
 	}
@@ -53,7 +54,8 @@ func TestDistributions(t *testing.T) {
 		if x >= 1000 {
 			pastMean++
 		}
-		switch v := st.Scale(1, 1024); {
+		v := st.Scale(1, 1024)
+		switch {
 		case v < 1 || v > 1024:
 			t.Fatalf("Scale gave %d", v)
 		case v < 32:

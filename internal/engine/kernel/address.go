@@ -82,7 +82,8 @@ func parseAddress(family int, raw []byte) (a address, err syscall.Errno) {
 	case int(raw[0]) != family:
 		return a, syscall.EAFNOSUPPORT
 	case family == syscall.AF_UNIX:
-		if a.path = string(raw[2:]); !strings.HasPrefix(a.path, "\x00") {
+		a.path = string(raw[2:])
+		if !strings.HasPrefix(a.path, "\x00") {
 			a.path, _, _ = strings.Cut(a.path, "\x00")
 		}
 		return a, 0
@@ -111,7 +112,8 @@ func (a address) store(family int, to uintptr, length *uint32) {
 	case syscall.AF_INET6:
 		copy(raw[8:], a.ip[:])
 	case syscall.AF_UNIX:
-		if size = 2 + copy(raw[2:], a.path); size > 2 && a.path[0] != 0 {
+		size = 2 + copy(raw[2:], a.path)
+		if size > 2 && a.path[0] != 0 {
 			size++
 		}
 	}

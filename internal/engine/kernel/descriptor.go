@@ -68,7 +68,8 @@ func (k *Kernel) install(owner *Process, open *description, flags int) int {
 // lookup returns an open descriptor, or nil. The workload may use any node's, and a node any file of
 // the workload's. A socket that reached another node would carry its traffic past every fault.
 func (k *Kernel) lookup(t *Thread, fd uintptr) *descriptor {
-	if fd = uintptr(uint32(fd)); fd >= uintptr(len(k.descriptors)) {
+	fd = uintptr(uint32(fd))
+	if fd >= uintptr(len(k.descriptors)) {
 		return nil
 	}
 	d := k.descriptors[fd]
@@ -116,7 +117,8 @@ func (k *Kernel) release(d *descriptor) {
 	}
 	open := d.description
 	d.description, d.poller = nil, nil
-	if open.references--; open.references == 0 {
+	open.references--
+	if open.references == 0 {
 		open.file.close()
 	}
 }
@@ -162,7 +164,8 @@ func (d *description) wrote(t *Thread, n, size int, err syscall.Errno, flags int
 	if err == 0 && t.done < size && d.blocking(flags) {
 		err = syscall.EAGAIN
 	}
-	if err = d.orWait(t, err, flags); err != blocked && t.done > 0 {
+	err = d.orWait(t, err, flags)
+	if err != blocked && t.done > 0 {
 		err = 0
 	}
 	return t.done, err

@@ -32,9 +32,9 @@ const (
 	ShortWrites Trouble = "short-write"
 	// SyncErrors also throws away the file's unsynced writes, and the next sync succeeds without them.
 	SyncErrors Trouble = "sync-error"
-	// StalledDisk keeps every operation that takes time from ending.
-	StalledDisk Trouble = "stuck-disk"
-	FullDisk    Trouble = "full-disk"
+	// StuckDisk keeps every operation that takes time from ending.
+	StuckDisk Trouble = "stuck-disk"
+	FullDisk  Trouble = "full-disk"
 	// LostWrites and MisdirectedWrites report success.
 	LostWrites        Trouble = "lost-write"
 	MisdirectedWrites Trouble = "misdirected-write"
@@ -84,7 +84,8 @@ func (d *device) fails(t *Thread, kind Trouble, n *disk.Inode) bool {
 		return false
 	}
 	tr := d.troubles[i]
-	if tr.left--; tr.struck != nil {
+	tr.left--
+	if tr.struck != nil {
 		tr.struck()
 		tr.struck = nil
 	}
@@ -110,7 +111,8 @@ func (d *device) write(t *Thread, n *disk.Inode, p []byte, at int64) (int, sysca
 		return len(p), 0
 	}
 	if room := n.Room(at, int64(len(p))); room < int64(len(p)) && d.fails(t, FullDisk, n) {
-		if p = p[:room]; room == 0 {
+		p = p[:room]
+		if room == 0 {
 			return 0, syscall.ENOSPC
 		}
 	}
@@ -203,7 +205,7 @@ func (op *operation) Fire() {
 	if d == nil || t.Process.dead {
 		return
 	}
-	if d.fails(t, StalledDisk, nil) {
+	if d.fails(t, StuckDisk, nil) {
 		d.held = append(d.held, op)
 		return
 	}
@@ -213,7 +215,8 @@ func (op *operation) Fire() {
 	case op.inode == nil:
 		d.machine.disk().SyncAll(op.mark)
 	case d.fails(t, SyncErrors, op.inode):
-		if err = syscall.EIO; !op.inode.IsDir() {
+		err = syscall.EIO
+		if !op.inode.IsDir() {
 			op.inode.DropDirty()
 			d.machine.refreshMapped(op.inode, 0, maxFileSize)
 		}

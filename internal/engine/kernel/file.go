@@ -61,7 +61,8 @@ func (k *Kernel) open(t *Thread, dirFD uintptr, path string, flags int, mode uin
 	case n == nil && !creates:
 		err = syscall.ENOENT
 	case n == nil:
-		if err = mayChange(l.dir); err == 0 {
+		err = mayChange(l.dir)
+		if err == 0 {
 			n, err = t.create(l, disk.Regular|mode&0o7777)
 		}
 		changed = true
@@ -86,7 +87,8 @@ func (k *Kernel) open(t *Thread, dirFD uintptr, path string, flags int, mode uin
 		return 0, err
 	}
 	open := &description{flags: flags &^ (syscall.O_CREAT | syscall.O_EXCL | syscall.O_TRUNC | syscall.O_CLOEXEC)}
-	if open.file = (&diskFile{machine: t.Process.Machine, inode: n, open: open}); n.Type() == disk.Device {
+	open.file = &diskFile{machine: t.Process.Machine, inode: n, open: open}
+	if n.Type() == disk.Device {
 		open.file = deviceNamed(n.Target)
 	}
 	fd := k.install(t.Process, open, flags)

@@ -95,7 +95,8 @@ func (f *diskFile) recordLock(t *Thread, command uintptr, request *syscall.Flock
 		return syscall.EINVAL
 	}
 	l := fileLock{inode: f.inode, exclusive: request.Type == syscall.F_WRLCK, to: math.MaxInt64}
-	if l.from = request.Start + [...]int64{0, f.offset, f.inode.Size}[request.Whence]; request.Len != 0 {
+	l.from = request.Start + [...]int64{0, f.offset, f.inode.Size}[request.Whence]
+	if request.Len != 0 {
 		l.from, l.to = min(l.from, l.from+request.Len), max(l.from, l.from+request.Len)
 	}
 	if command >= ofdGet {

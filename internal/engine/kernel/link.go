@@ -22,7 +22,8 @@ type Conditions bridge.Link
 
 // SetConditions sets the conditions of every link. Delays that are both zero mean the default.
 func (k *Kernel) SetConditions(c Conditions) {
-	if k.longTail = c.MinDelay == 0 && c.MaxDelay == 0; k.longTail {
+	k.longTail = c.MinDelay == 0 && c.MaxDelay == 0
+	if k.longTail {
 		c.MinDelay, c.MaxDelay = 100*time.Microsecond, 2*time.Millisecond
 	}
 	c.MaxDelay = max(c.MinDelay, c.MaxDelay)
@@ -73,7 +74,8 @@ func (l *link) delay(stream *draw.Stream) int64 {
 	} else {
 		drawn = stream.Between(least, most)
 	}
-	if l.packets++; k.Delay == nil {
+	l.packets++
+	if k.Delay == nil {
 		return drawn
 	}
 	return k.Delay(l.from, l.to, l.packets, drawn, least+(most-least)/2, most*int64(1+(tailFactor-1)*intOf(k.longTail)))
@@ -124,7 +126,8 @@ func (l *link) suspectConnections() {
 func (m *Machine) CutByHand(to *Machine, cut bool) bool {
 	l := m.linkTo(to)
 	changed := l.cutByHand != cut
-	if l.cutByHand = cut; cut {
+	l.cutByHand = cut
+	if cut {
 		l.suspectConnections()
 	}
 	return changed
@@ -133,7 +136,8 @@ func (m *Machine) CutByHand(to *Machine, cut bool) bool {
 // Cut adds a fault that cuts the link to another machine, or with -1 takes one away.
 func (m *Machine) Cut(to *Machine, delta int) {
 	l := m.linkTo(to)
-	if l.cuts += delta; delta > 0 {
+	l.cuts += delta
+	if delta > 0 {
 		l.suspectConnections()
 	}
 }

@@ -209,7 +209,8 @@ func (s *unixSocket) wakeSenders() {
 func (s *unixSocket) send(t *Thread, p []byte, to *address) (n int, err syscall.Errno) {
 	target := s.other
 	if to != nil && s.kind == syscall.SOCK_DGRAM {
-		if target, err = s.find(t, *to); err != 0 {
+		target, err = s.find(t, *to)
+		if err != 0 {
 			return 0, err
 		}
 	}
@@ -246,11 +247,13 @@ func (s *unixSocket) receive(p []byte, peek bool) (n int, from *address, err sys
 	case s.empty() && s.readClosed:
 		return 0, nil, 0
 	case s.stream.len() > 0:
-		if n = copy(p, s.stream.bytes()); !peek {
+		n = copy(p, s.stream.bytes())
+		if !peek {
 			s.stream.discard(n)
 		}
 	default:
-		if n, from, err = s.inbox.receive(p, peek); err != 0 {
+		n, from, err = s.inbox.receive(p, peek)
+		if err != 0 {
 			return 0, nil, err
 		}
 		if from.path == "" {

@@ -43,7 +43,8 @@ func (c call) mmap() (int, syscall.Errno) {
 		if access := f.open.flags & syscall.O_ACCMODE; access == syscall.O_WRONLY || shared && added.writable && access != syscall.O_RDWR {
 			return 0, syscall.EACCES
 		}
-		if m, added.inode = f.machine, f.inode; f.inode.IsDir() {
+		m, added.inode = f.machine, f.inode
+		if f.inode.IsDir() {
 			return 0, syscall.ENODEV
 		}
 	}
@@ -88,7 +89,8 @@ func (m *Machine) collectMapped(n *disk.Inode, from, to int64) {
 		}
 		var page [disk.PageSize]byte
 		mp.eachPage(from, min(to, mp.inode.Size), func(memory []byte, at int64) {
-			if mp.inode.ReadAt(page[:len(memory)], at); !bytes.Equal(memory, page[:len(memory)]) {
+			mp.inode.ReadAt(page[:len(memory)], at)
+			if !bytes.Equal(memory, page[:len(memory)]) {
 				mp.inode.WriteAt(memory, at)
 				m.touch(mp.inode)
 				m.refreshMapped(mp.inode, at, at+int64(len(memory)))

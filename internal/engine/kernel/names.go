@@ -145,7 +145,8 @@ func (k *Kernel) rename(t *Thread, a *args, flags uintptr) syscall.Errno {
 		return err
 	}
 	to, err := k.locate(t, a[2], stringAt(a[3]), never)
-	switch n := from.inode; {
+	n := from.inode
+	switch {
 	case err != 0:
 		return err
 	case !from.plain() || !to.plain():

@@ -116,7 +116,8 @@ func (k *Kernel) setOption(s socket, o option, raw []byte) syscall.Errno {
 		if copy(bytesOf(&linger), raw) < syscall.SizeofLinger {
 			return syscall.EINVAL
 		}
-		if value = max(linger.Linger, 0); linger.Onoff == 0 {
+		value = max(linger.Linger, 0)
+		if linger.Onoff == 0 {
 			value = -1
 		}
 	case keepAliveIdle, keepAliveInterval, keepAliveCount:

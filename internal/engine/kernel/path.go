@@ -97,14 +97,16 @@ func walk(root, dir *disk.Inode, path string, follow following, links *int) (l l
 			l.inode = l.dir.Lookup(l.name)
 		}
 		if l.inode != nil && l.inode.Type() == disk.Symlink && (follow == always || follow == unlessSlash && !l.wantsDir || rest != "") {
-			if *links++; *links > maxSymlinksInPath {
+			*links++
+			if *links > maxSymlinksInPath {
 				return l, syscall.ELOOP
 			}
 			wantsDir, inner := l.wantsDir, follow
 			if rest != "" {
 				inner = always
 			}
-			if l, err = walk(root, l.dir, l.inode.Target, inner, links); err != 0 {
+			l, err = walk(root, l.dir, l.inode.Target, inner, links)
+			if err != 0 {
 				return l, err
 			}
 			l.wantsDir = wantsDir || l.wantsDir && rest == ""
@@ -157,7 +159,8 @@ func (p *Process) workingDir() *disk.Inode {
 func (p *Process) getcwd(to []byte) (int, syscall.Errno) {
 	path := p.Machine.kernel.boot.Dir
 	if p.dir != nil {
-		if path = p.dir.Path(); p.dir.Removed() {
+		path = p.dir.Path()
+		if p.dir.Removed() {
 			return 0, syscall.ENOENT
 		}
 	}

@@ -85,7 +85,8 @@ func (s *pollSide) wake(result int) {
 }
 
 func (s *pollSide) setDeadline(deadline int64) {
-	if s.deadline = deadline; deadline <= s.timeline.Now {
+	s.deadline = deadline
+	if deadline <= s.timeline.Now {
 		s.wake(pollTimeout)
 	} else if s.waiter != nil {
 		s.timeline.Schedule(&s.expiry, deadline)

@@ -276,7 +276,8 @@ func (q *byteQueue) append(p []byte) {
 }
 
 func (q *byteQueue) discard(n int) {
-	if q.head += n; q.head == len(q.buffer) {
+	q.head += n
+	if q.head == len(q.buffer) {
 		q.buffer, q.head = q.buffer[:0], 0
 	}
 }

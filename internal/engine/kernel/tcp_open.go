@@ -53,7 +53,8 @@ func (s *tcpSocket) stopListening() {
 	s.state = tcpClosed
 	s.machine.listeners--
 	for _, waiting := range s.backlog {
-		if waiting.orphan = true; waiting.gone() {
+		waiting.orphan = true
+		if waiting.gone() {
 			waiting.end(0)
 		} else if waiting.state == tcpEstablished {
 			waiting.abort()
@@ -140,7 +141,8 @@ func (s *tcpSocket) findListener() *tcpSocket {
 }
 
 func (s *tcpSocket) retrySYN() {
-	if s.retries++; s.retries > synRetries {
+	s.retries++
+	if s.retries > synRetries {
 		s.end(syscall.ETIMEDOUT)
 	} else {
 		s.sendSYN()

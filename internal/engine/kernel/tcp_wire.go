@@ -99,7 +99,8 @@ func (s *tcpSocket) launch(next segment) {
 		s.lost()
 	default:
 		next.due = clock.Add(timeline.Now, s.link.delay(&s.random))
-		if s.flight = append(s.flight, next); len(s.flight) == 1 {
+		s.flight = append(s.flight, next)
+		if len(s.flight) == 1 {
 			timeline.Schedule(&s.arrival, next.due)
 		}
 	}
@@ -174,7 +175,8 @@ func (s *tcpSocket) acknowledge(position int64) {
 	s.outbox.discard(int(bytes))
 	s.endAcknowledged = position > s.acknowledged+bytes
 	s.acknowledged, s.sent, s.heard = position, max(s.sent, position), s.timeline().Now
-	if s.retries, s.troubled = 0, s.heard; s.acknowledged == s.sent {
+	s.retries, s.troubled = 0, s.heard
+	if s.acknowledged == s.sent {
 		s.timeline().Cancel(&s.retry)
 	}
 	s.endIfDone()
@@ -223,7 +225,8 @@ type tcpRetry tcpSocket
 
 // Fire sends again what has not been acknowledged, or gives up.
 func (r *tcpRetry) Fire() {
-	switch s := (*tcpSocket)(r); {
+	s := (*tcpSocket)(r)
+	switch {
 	case s.state == tcpConnecting:
 		s.retrySYN()
 	case s.gone():
@@ -261,7 +264,8 @@ func (s *tcpSocket) suspect() {
 
 func (s *tcpSocket) optionsChanged() {
 	far := s.other
-	if s.timeline().Cancel(&s.probe); s.link.cut() || far.link.cut() || far.state != tcpEstablished {
+	s.timeline().Cancel(&s.probe)
+	if s.link.cut() || far.link.cut() || far.state != tcpEstablished {
 		s.suspect()
 	}
 	far.pump()

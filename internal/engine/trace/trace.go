@@ -151,7 +151,8 @@ func (r *Recorder) write(kind, node string, details []model.Detail) {
 func hashText(s string) (h uint64) {
 	for {
 		before, after, found := strings.Cut(s, "0x")
-		if h = draw.Key(h, before); !found {
+		h = draw.Key(h, before)
+		if !found {
 			return h
 		}
 		s = strings.TrimLeft(after, "0123456789abcdef")
