@@ -58,6 +58,7 @@ func runtimePatches() []patch {
 			within("isSystemGoroutine", "return stringslite.HasPrefix(", "return !simExported(funcname(f)) && stringslite.HasPrefix("),
 			last("newproc", "simPoint()"),
 			first("runqput", "if simReady(gp) { return }"),
+			checkWaitReasons,
 			first("park_m", "sim := simParking(gp)"),
 			within("park_m", "execute(gp, true)", "if sim != nil { sim.Parked = false }; $0"),
 			within("park_m", "\tschedule()", "if sim != nil { simDispatch(sim, simBlocked) }; $0"),

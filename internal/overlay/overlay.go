@@ -56,8 +56,11 @@ func (i Instruments) Flags() []string {
 }
 
 // Prepare returns the Build for a toolchain, writing its overlay under cacheDir unless it is there.
-// If a hook does not fit the toolchain, the error names goVersion and nothing is written.
+// If the release is unknown, or a hook does not fit it, the error names goVersion and nothing is written.
 func Prepare(goroot, goVersion, cacheDir string) (Build, error) {
+	if err := checkRelease(goVersion); err != nil {
+		return Build{}, err
+	}
 	key, err := cacheKey(goroot, goVersion)
 	if err != nil {
 		return Build{}, err
@@ -69,7 +72,7 @@ func Prepare(goroot, goVersion, cacheDir string) (Build, error) {
 	if _, err := os.Stat(index); err != nil {
 		files, err := hookToolchain(goroot)
 		if err != nil {
-			return Build{}, fmt.Errorf("seedsweep's hooks do not fit %s (it supports Go 1.26 and 1.27): %w", goVersion, err)
+			return Build{}, fmt.Errorf("seedsweep's hooks do not fit %s: %w", goVersion, err)
 		}
 		if err := MakeCacheDir(dir, func(draft string) error { return write(draft, dir, goroot, files) }); err != nil {
 			return Build{}, fmt.Errorf("writing the overlay: %w", err)
