@@ -7,6 +7,11 @@ PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
 # Those of yamux's tests that open no file. Some of the others take minutes.
 YAMUX_TESTS := ^Test(Const|EncodeDecode|Min|Async.*|.*_Timeout|Session_(WindowUpdateWriteDuringRead|PingOfDeath|ConnectionWriteTimeout))$$
+# Go files that are added to the standard library. Their names hide them from gofmt.
+HOOKS := $(wildcard internal/overlay/hooks/*.go.txt)
+# The go command's patterns leave testdata out. These three compile only in a module that a test makes, or not at all.
+BROKEN_TESTDATA := $(addprefix ./cmd/explore/testdata/,ids search/sdk workloads/ordinary)
+TESTDATA = $(filter-out $(BROKEN_TESTDATA),$(shell find ./cmd ./explorer -path '*/testdata/*.go' -exec dirname {} + | sort -u))
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
@@ -21,24 +26,45 @@ FUZZ_TIME ?= 30s
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test lint cross healthy race systems heavy soak fuzz bench bench-shrink bench-search dist
+.PHONY: test test-race lint vet-tagged cross cross-overlay canary healthy race systems heavy soak fuzz bench bench-shrink bench-search dist
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
 	$(call each,go test -count=1 -timeout 30m ./...)
 
+# The driver's unit tests, under the race detector.
+test-race:
+	go test -race -count=1 $$(go list ./explorer/internal/... | grep -Ev '/(enginetest|bench)(/|$$)') ./corpus ./shrink
+
 lint:
-	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l . $(HOOKS)) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && cd $(ETCD) && go vet ./... && "$$staticcheck" ./...
 	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
+
+# The files behind the build tags that lint and cross do not set.
+vet-tagged:
+	go vet $(TESTDATA)
+	go vet -tags seedsweep,special $(TESTDATA)
+	cd $(ETCD) && go vet -modfile v3.5.4.mod -tags etcd35 ./... && go vet -modfile v3.6.8.mod -tags etcd36 ./...
 
 cross:
 	for platform in $(PLATFORMS); do \
 		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
 		$(call each,go build ./... && go vet ./...); \
 	done
+
+# The hooks compile only as part of the standard library, so this builds test binaries with them.
+cross-overlay:
+	go test -count=1 ./internal/overlay -run TestCompiles -arch arm64
+
+# A sweep that does not find the canary's bug could not find a real one. Status 1 is a failure that was found.
+canary:
+	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
+		{ "$$temp/explore" --seeds 0..1000 --run TestCanary --env CANARY=live --fail-fast --no-shrink --corpus "$$temp/corpus" \
+			./workloads/examples/replication; test $$? = 1; } && \
+		grep -rq 'the history is linearizable' "$$temp/corpus/failures" || { echo "the sweep did not find the canary's bug"; exit 1; }
 
 healthy:
 	corpus=$$(mktemp -d) && trap 'rm -rf "$$corpus"' EXIT && \
