@@ -25,3 +25,34 @@ func Example() {
 	//   8..9    bob  get(x) -> 2
 	//   10..11  eve  get(x) -> 1
 }
+
+func ExampleQueue() {
+	h := history.New(history.Queue[string]())
+	// These two calls overlap, so either may have taken effect first.
+	first := h.Begin("ann", history.Enqueue("a"))
+	second := h.Begin("bob", history.Enqueue("b"))
+	first.Return("")
+	second.Return("")
+	h.Begin("eve", history.Dequeue[string]()).Return("b")
+	h.Begin("eve", history.Dequeue[string]()).Return("a")
+	fmt.Println(h.Check())
+	// Output: <nil>
+}
+
+// A model of your own says what one operation does to the state. This counter returns its new value.
+func ExampleModel() {
+	h := history.New(history.Model[int, int, int]{
+		Step:     func(count, add int) (int, int) { return count + add, count + add },
+		Equal:    func(a, b int) bool { return a == b },
+		Describe: func(add, count int) string { return fmt.Sprintf("add(%d) -> %d", add, count) },
+	})
+	h.Begin("ann", 1).Return(1)
+	h.Begin("bob", 2).Return(3)
+	fmt.Println(h.Check() == nil)
+
+	h.Begin("ann", 1).Return(2) // bob's addition was lost
+	fmt.Println(h.Check() == nil)
+	// Output:
+	// true
+	// false
+}

@@ -43,3 +43,29 @@ func ExampleWorld() {
 		})
 	}
 }
+
+// Buggify sends some runs down a rare path. Outside a simulation it is always false.
+func ExampleBuggify() {
+	timeout := 5 * time.Second
+	if sim.Buggify("impatient client") {
+		timeout = time.Millisecond
+	}
+	fmt.Println(timeout)
+	// Output: 5s
+}
+
+// A node's disk outlasts a crash, and its function is called again when it restarts.
+func ExampleNode_Crash() {
+	_ = func(t *testing.T) {
+		explorer.Test(t, func(w *sim.World) {
+			boots := 0
+			node := w.Node("server", func(ctx context.Context) {
+				boots++
+				<-ctx.Done()
+			})
+			node.Crash()
+			node.Restart()
+			sim.Always(boots == 2, "the server boots again")
+		})
+	}
+}
