@@ -45,7 +45,6 @@ lint:
 
 # The files behind the build tags that lint and cross do not set.
 vet-tagged:
-	go vet $(TESTDATA)
 	go vet -tags seedsweep,special $(TESTDATA)
 	cd $(ETCD) && go vet -modfile v3.5.4.mod -tags etcd35 ./... && go vet -modfile v3.6.8.mod -tags etcd36 ./...
 
