@@ -68,7 +68,8 @@ func (k *Kernel) install(owner *Process, open *description, flags int) int {
 // lookup returns an open descriptor, or nil. The workload may use any node's, and a node any file of
 // the workload's. A socket that reached another node would carry its traffic past every fault.
 func (k *Kernel) lookup(t *Thread, fd uintptr) *descriptor {
-	if fd = uintptr(uint32(fd)); fd >= uintptr(len(k.descriptors)) {
+	fd = uintptr(uint32(fd))
+	if fd >= uintptr(len(k.descriptors)) {
 		return nil
 	}
 	d := k.descriptors[fd]
@@ -116,7 +117,8 @@ func (k *Kernel) release(d *descriptor) {
 	}
 	open := d.description
 	d.description, d.poller = nil, nil
-	if open.references--; open.references == 0 {
+	open.references--
+	if open.references == 0 {
 		open.file.close()
 	}
 }
@@ -162,7 +164,8 @@ func (d *description) wrote(t *Thread, n, size int, err syscall.Errno, flags int
 	if err == 0 && t.done < size && d.blocking(flags) {
 		err = syscall.EAGAIN
 	}
-	if err = d.orWait(t, err, flags); err != blocked && t.done > 0 {
+	err = d.orWait(t, err, flags)
+	if err != blocked && t.done > 0 {
 		err = 0
 	}
 	return t.done, err
@@ -240,4 +243,44 @@ func intOf(b bool) int {
 		return 1
 	}
 	return 0
+}
+
+func (c call) read() (int, syscall.Errno) {
+	return c.k.read(c.t, c.a[0], bytesAt(c.a[1], c.a[2]))
+}
+
+func (c call) write() (int, syscall.Errno) {
+	return c.k.write(c.t, c.a[0], bytesAt(c.a[1], c.a[2]))
+}
+
+func (c call) readv() (int, syscall.Errno) {
+	return c.k.scatter(c.a[1], c.a[2], func(p []byte) (int, syscall.Errno) { return c.k.read(c.t, c.a[0], p) })
+}
+
+func (c call) writev() (int, syscall.Errno) {
+	return c.k.write(c.t, c.a[0], c.k.gather(c.a[1], c.a[2]))
+}
+
+func (c call) close() (int, syscall.Errno) {
+	return 0, c.k.close(c.t, c.a[0])
+}
+
+func (c call) fcntl() (int, syscall.Errno) {
+	return c.k.fcntl(c.t, c.a[0], c.a[1], c.a[2])
+}
+
+func (c call) dup() (int, syscall.Errno) {
+	return c.k.fcntl(c.t, c.a[0], syscall.F_DUPFD, 0)
+}
+
+func (c call) ioctl() (int, syscall.Errno) {
+	return 0, c.k.ioctl(c.t, c.a[0], c.a[1], c.a[2])
+}
+
+func (c call) fstat() (int, syscall.Errno) {
+	return 0, c.k.fstat(c.t, c.a[0], at[syscall.Stat_t](c.a[1]))
+}
+
+func (c call) pipe2() (int, syscall.Errno) {
+	return 0, c.k.pipe(c.t, at[[2]int32](c.a[0]), int(c.a[1]))
 }
