@@ -87,7 +87,6 @@ type storedRecord struct {
 	Kind        string            `json:"kind"`
 	Name        text              `json:"name,omitempty"`
 	Message     text              `json:"message"`
-	Overflow    bool              `json:"overflow,omitempty"`
 	Expected    bool              `json:"expected"`
 	Count       int               `json:"count"`
 	Runs        int               `json:"runs,omitempty"`
@@ -122,7 +121,7 @@ type storedFrame struct {
 func encodeRecord(r Record) ([]byte, error) {
 	stored := storedRecord{
 		Format: recordVersion, ID: r.ID, Package: text(r.Package), Test: text(r.Test),
-		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message), Overflow: r.Overflow,
+		Kind: string(r.Kind), Name: text(r.Name), Message: text(r.Message),
 		Expected: r.Expected, Count: r.Count, Runs: r.Runs, FirstRun: r.FirstRun,
 		Recipe: FormatRecipe(r.Recipe), Fingerprint: hash(r.Fingerprint), Settings: map[string]string{},
 		Env: each(r.Env, toText), Flags: each(r.Flags, toText), Build: r.Build, NeedsLag: r.NeedsLag,
@@ -153,7 +152,7 @@ func decodeRecord(data []byte) (Record, error) {
 	}
 	r := Record{
 		ID: s.ID, Package: string(s.Package), Test: string(s.Test),
-		Failure:  model.Failure{Kind: model.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message), Overflow: s.Overflow, Stacks: each(s.Stacks, decodeStack)},
+		Failure:  model.Failure{Kind: model.Kind(s.Kind), Name: string(s.Name), Message: string(s.Message), Stacks: each(s.Stacks, decodeStack)},
 		Expected: s.Expected, Count: s.Count, Runs: s.Runs, FirstRun: s.FirstRun,
 		Fingerprint: uint64(s.Fingerprint), Settings: impliedSettings,
 		Env: each(s.Env, fromText), Flags: each(s.Flags, fromText), Build: s.Build, NeedsLag: s.NeedsLag,
@@ -162,7 +161,6 @@ func decodeRecord(data []byte) (Record, error) {
 	if s.Format == 1 {
 		inputs := r.Inputs().Migrate()
 		r.Env, r.Flags = inputs.Env, inputs.Flags
-		r.Overflow = r.Kind == model.Panic && strings.Contains(r.Message, "stack overflow")
 	}
 	var err error
 	r.Recipe, err = ParseRecipe(s.Recipe)

@@ -40,10 +40,10 @@ func sample() *Reproducer {
 	return &Reproducer{
 		Package: "example.com/kv", Test: "TestFailover/three_nodes",
 		Kind: model.Assertion, Name: "acknowledged writes survive", ID: "3f9a1c",
-		Noise: model.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Rate: Rate{Failed: 31, Runs: 200},
+		Rate:     Rate{Failed: 31, Runs: 200},
 		Settings: model.Settings{Stall: 100 * ms, Leaks: true, MaxSteps: 300_000_000, MaxWork: 2_000_000_000, Hang: 10 * time.Second, Memory: 2 << 30},
 		Env:      []string{"GOGC=10", "FLAGS=a=b c"},
-		Script: []model.Step{
+		Scenario: model.Scenario{Noise: model.Recipe{{Seed: 42}, {Count: 151, Seed: 9001}}, Scripted: true, Steps: []model.Step{
 			{Kind: model.Draw, Values: []model.Value{{Name: "size", Value: 3}}},
 			{At: 1200 * ms, Name: "put", Values: []model.Value{{Name: "key"}, {Name: "delta", Value: -7}}},
 			{At: 1200 * ms, Kind: model.Fault, Name: "crash", Targets: []string{"a"}, For: 2000 * ms},
@@ -51,7 +51,7 @@ func sample() *Reproducer {
 			{At: 1500 * ms, Lane: "reader", Depth: 1, Name: "get", Values: []model.Value{{Name: "key", Value: 1}}},
 			{At: 2000 * ms, Kind: model.Fault, Name: "drop", Targets: []string{"a", "b"}, For: 3 * ms / 2, Values: []model.Value{{Name: "percent", Value: 30}}},
 			{At: 13400 * ms, Kind: model.Wait},
-		},
+		}},
 	}
 }
 
@@ -115,7 +115,7 @@ func TestNoteIsAComment(t *testing.T) {
 
 func TestEverySettingSurvives(t *testing.T) {
 	r := sample()
-	r.Steps, r.Seeded = nil, true
+	r.Steps, r.Scripted = nil, false
 	for _, field := range reflect.ValueOf(&r.Settings).Elem().Fields() {
 		if field.Kind() == reflect.Bool {
 			field.SetBool(true)
@@ -136,12 +136,12 @@ func FuzzNamesSurvive(f *testing.F) {
 	f.Add("x", int64(math.MinInt64))
 	f.Fuzz(func(t *testing.T, name string, n int64) {
 		at, values := time.Duration(n&math.MaxInt64), []model.Value{{Name: name, Value: n}}
-		r := &Reproducer{Package: name, Test: name, Kind: model.Kind(name), Name: name, ID: name, Noise: model.Recipe{{Seed: uint64(n)}}, Script: []model.Step{
+		r := &Reproducer{Package: name, Test: name, Kind: model.Kind(name), Name: name, ID: name, Scenario: model.Scenario{Noise: model.Recipe{{Seed: uint64(n)}}, Scripted: true, Steps: []model.Step{
 			{Kind: model.Draw, Values: values},
 			{At: at, Lane: name, Name: name, Values: values},
 			{At: at, Kind: model.Fault, Name: name, Targets: []string{name, name}, For: at, Values: values},
 			{At: at, Kind: model.Wait, Lane: name, Depth: 2},
-		}}
+		}}}
 		checkParses(t, r.Format(), r)
 	})
 }

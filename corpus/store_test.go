@@ -21,11 +21,14 @@ import (
 func sampleRecord(id string) Record {
 	r := sample()
 	return Record{
-		ID: id, Package: r.Package, Test: r.Test, Kind: r.Kind, Name: r.Name, Message: "lost <key>\n\xff",
-		Stacks:   []model.Stack{{Goroutine: "7", Node: "a", State: "running", Frames: []model.Frame{{Function: "kv.Get", File: "kv/kv.go", Line: 12}}}},
+		ID: id, Package: r.Package, Test: r.Test,
+		Failure: model.Failure{
+			Kind: r.Kind, Name: r.Name, Message: "lost <key>\n\xff",
+			Stacks: []model.Stack{{Goroutine: "7", Node: "a", State: "running", Frames: []model.Frame{{Function: "kv.Get", File: "kv/kv.go", Line: 12}}}},
+		},
 		Expected: true, Count: 12, FirstRun: 8, Recipe: r.Noise, Fingerprint: math.MaxUint64, Settings: r.Settings, Env: r.Env,
-		Build:      Build{Binary: "ab12", GoVersion: "go1.26.0", Commit: "cd34", Flags: []string{"-tags=x"}},
-		NeedsStall: true, StepsBefore: 131, Steps: 3, ShrinkRuns: 212,
+		Build:    Build{Binary: "ab12", GoVersion: "go1.26.0", Commit: "cd34", Flags: []string{"-tags=x"}},
+		NeedsLag: true, StepsBefore: 131, Steps: 3, ShrinkRuns: 212,
 	}
 }
 
@@ -102,7 +105,7 @@ func TestDamagedRecordSparesTheRest(t *testing.T) {
 		"":                             "damaged record",
 		"{}":                           "names no format",
 		`{"format": 1}`:                "bad recipe",
-		`{"format": 2, "recipe": [1]}`: "upgrade seedsweep",
+		`{"format": 3, "recipe": [1]}`: "upgrade seedsweep",
 		string(other):                  "it belongs in",
 	} {
 		s := storeOf(t, "aa", "bb")

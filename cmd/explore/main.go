@@ -1,6 +1,6 @@
 // Explore runs Go tests in a deterministic simulation over many seeds, and replays the runs that fail.
 //
-// docs/reference/cli.md describes its commands, flags and exit statuses.
+// docs/cli.md describes its commands, flags and exit statuses.
 package main
 
 import "github.com/seedsweep/seedsweep/explorer/cli"

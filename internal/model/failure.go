@@ -29,8 +29,6 @@ type Failure struct {
 	Name string
 	// Subtest is the name below the test's of the subtest that failed, if one did.
 	Subtest string
-	// Overflow is set for a Panic that is a stack overflow.
-	Overflow bool
 	// Message says what happened. It may have several lines, and values that differ between runs.
 	Message string
 	// Stacks holds the guilty goroutine first. A deadlock, livelock, timeout or leak has every goroutine
@@ -44,24 +42,12 @@ type Stack struct {
 	Node      string
 	// State is "running", "runnable", or what the goroutine waits on, in the runtime's words.
 	State string
-	// WaitsOn is what State comes to. A stored stack leaves it out.
-	WaitsOn Blocker
 	// Stuck is set if it has been blocked for the second half of the run.
 	Stuck bool
 	// Frames is innermost first and unfiltered: it has the runtime's and seedsweep's own frames too.
 	// File names are as -trimpath leaves them.
 	Frames []Frame
 }
-
-// A Blocker is a kind of thing that a goroutine waits on.
-type Blocker uint8
-
-// The blockers.
-const (
-	OtherBlocker Blocker = iota
-	MutexBlocker
-	WaitGroupBlocker
-)
 
 // A Frame is a place in the code.
 type Frame struct {

@@ -18,8 +18,6 @@ type Result struct {
 	// Skip is why the test skipped itself, if Skipped.
 	Skipped bool
 	Skip    string
-	// Subtests names the subtests that began, if the request had Mode Probe.
-	Subtests []string
 	// Workloads lists the calls of explorer.Test that the run met.
 	Workloads []Workload
 	// Refused names each system call or runtime feature that the run asked for and did not get, once.

@@ -102,7 +102,7 @@ func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, 
 	if err != nil {
 		return false, 0, 0, err
 	}
-	reproducer := corpus.Reproducer{Test: request.Test, Settings: request.Settings, Noise: shrunk.Noise, Seeded: shrunk.Seeded, Script: shrunk.Steps, Plain: shrunk.Plain, Exceptions: shrunk.Exceptions}
+	reproducer := corpus.Reproducer{Test: request.Test, Settings: request.Settings, Scenario: shrunk.Scenario}
 	result, err := suite.Pool.Run(ctx, reproducer.Request())
 	if err != nil || len(result.Failures) == 0 || !verdict.MatchString(result.Failures[0].Message) {
 		return false, 0, 0, fmt.Errorf("the reproducer does not fail as planted: %v %v", result.Failures, err)
@@ -110,7 +110,8 @@ func shrinkOne(ctx context.Context, suite *harness.Suite, request wire.Request, 
 	match := verdict.FindStringSubmatch(result.Failures[0].Message)
 	if minimal = match[1] == match[2]; match[2] == "" {
 		optimum, _ := strconv.Atoi(match[1])
-		minimal, ratio = shrunk.Steps == optimum, float64(shrunk.Steps)/float64(optimum)
+		steps := corpus.CountSteps(shrunk.Steps)
+		minimal, ratio = steps == optimum, float64(steps)/float64(optimum)
 	}
 	if *verbose && !minimal {
 		fmt.Printf("seed %d, %d runs, rate %v: %s\n%s", request.Noise[0].Seed, shrunk.Runs, shrunk.Rate, match[0], reproducer.Body())

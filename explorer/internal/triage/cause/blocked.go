@@ -24,7 +24,7 @@ func (c Code) accessSites(stacks []model.Stack) []string {
 // A waiter is a blocked goroutine that has some of the user's frames.
 type waiter struct {
 	places []place
-	// suspicion is that of what it waits on.
+	// suspicion is that of its state.
 	suspicion int
 	// holdsLock tells that it seems to hold a mutex, and isTest that it is a test's own goroutine.
 	holdsLock, isTest bool
@@ -81,7 +81,7 @@ func isTest(stack model.Stack) bool {
 func (c Code) suspects(stacks []model.Stack) (waiters []waiter) {
 	most := 0
 	for _, stack := range stacks {
-		w := waiter{places: c.placesOf(stack.Frames), suspicion: suspicion(stack.WaitsOn)}
+		w := waiter{places: c.placesOf(stack.Frames), suspicion: suspicion(stack.State)}
 		if len(w.places) == 0 {
 			continue
 		}

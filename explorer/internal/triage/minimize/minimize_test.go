@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
@@ -63,7 +64,7 @@ func mustShrink(t *testing.T, run func(wire.Request) wire.Result, adjust func(*P
 	if err != nil || got.Runs != runs {
 		t.Fatalf("counted %d of %d runs: %v", got.Runs, runs, err)
 	}
-	if !p.fails(run(wire.Request{Scenario: model.Scenario{Noise: got.Noise}, Scripted: got.Scripted, Script: got.Steps})) {
+	if !p.fails(run(wire.Request{Scenario: got.Scenario})) {
 		t.Fatalf("the result does not fail: %+v", got)
 	}
 	return got
@@ -71,7 +72,7 @@ func mustShrink(t *testing.T, run func(wire.Request) wire.Result, adjust func(*P
 
 func TestShrinksAndMeasuresTheRate(t *testing.T) {
 	got := mustShrink(t, toyRun, nil)
-	if got.StepsBefore != 40 || got.Steps != 2 || len(got.Steps) != 2 || got.Rate.Runs != 40 || got.Rate.Failed < 13 || got.Rate.Failed > 14 {
+	if got.StepsBefore != 40 || corpus.CountSteps(got.Steps) != 2 || len(got.Steps) != 2 || got.Rate.Runs != 40 || got.Rate.Failed < 13 || got.Rate.Failed > 14 {
 		t.Errorf("got %+v", got)
 	}
 	if again := mustShrink(t, toyRun, nil); !reflect.DeepEqual(got, again) {
@@ -81,7 +82,7 @@ func TestShrinksAndMeasuresTheRate(t *testing.T) {
 
 func TestNoShrinkKeepsTheWholeScript(t *testing.T) {
 	got := mustShrink(t, toyRun, func(p *Problem) { p.NoShrink = true })
-	if got.Steps != 40 || len(got.Steps) != 41 || got.Runs != 2 || !slices.Equal(got.Noise, recipe) {
+	if corpus.CountSteps(got.Steps) != 40 || len(got.Steps) != 41 || got.Runs != 2 || !slices.Equal(got.Noise, recipe) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -151,7 +152,7 @@ func TestWaitIsKeptButIsNoStep(t *testing.T) {
 		}
 		return result
 	}, nil)
-	if !got.Scripted || got.Steps != 1 || len(got.Steps) != 2 || got.Steps[1].At != time.Second {
+	if !got.Scripted || corpus.CountSteps(got.Steps) != 1 || len(got.Steps) != 2 || got.Steps[1].At != time.Second {
 		t.Errorf("got %+v", got)
 	}
 }
