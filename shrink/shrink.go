@@ -16,6 +16,9 @@ import (
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
+// A Step is one line of a script, such as an action or a fault. Package corpus reads and writes them.
+type Step = model.Step
+
 // A Noise numbers one way for everything outside the script to go. Zero is the noise that the problem's
 // script is known to fail under; Run makes of every other number a fresh one.
 type Noise uint64
