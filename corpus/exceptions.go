@@ -67,7 +67,7 @@ func (p *parser) exception(l *line, isDelay bool) error {
 
 func formatException(exception model.Exception) string {
 	if d, ok := exception.(model.Delay); ok {
-		args := arguments{[]string{d.To}, d.For, []model.Value{{Name: "packet", Value: d.Packet}}}
+		args := arguments{targets: []string{d.To}, duration: d.For, values: []model.Value{{Name: "packet", Value: d.Packet}}}
 		return withNote("delay "+quote(d.From)+args.String(), d.Note)
 	}
 	s := exception.(model.Switch)

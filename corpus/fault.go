@@ -12,7 +12,7 @@ import (
 
 // fault makes a step of the words that follow "fault". The engine checks that its kind and nodes exist.
 func (p *parser) fault(kind model.FaultKind, args arguments) (model.Fault, error) {
-	f := model.Fault{At: p.now, For: args.duration, Kind: kind, Line: p.lineNumber}
+	f := model.Fault{At: p.now, For: args.duration, Kind: kind, File: args.file, Line: p.lineNumber}
 	if err := setTargets(&f, args); err != nil {
 		return f, err
 	}
@@ -21,13 +21,25 @@ func (p *parser) fault(kind model.FaultKind, args arguments) (model.Fault, error
 			return f, err
 		}
 	}
-	if f.Parameters[model.DuringDisk].Given && f.Parameters[model.DuringSend].Given {
-		return f, errors.New("a fault strikes during a disk operation or during a send, not both")
-	}
 	if f.Parameters[model.Pass].Given && f.Place == "" {
 		return f, errors.New(`pass counts the arrivals at a place, which is missing, as in: fault kill a "kv.Put+3" pass=2`)
 	}
-	return f, nil
+	return f, checkTie(f)
+}
+
+func checkTie(f model.Fault) error {
+	disk, send := f.Parameters[model.DuringDisk].Given, f.Parameters[model.DuringSend].Given
+	switch {
+	case disk && send:
+		return errors.New("a fault strikes during a disk operation or during a send, not both")
+	case !disk && !send && f.Parameters[model.Through].Given:
+		return errors.New("through needs an operation to be part of the way through, as in: during_disk=2 through=25")
+	case f.File == "":
+		return nil
+	case !disk:
+		return errors.New("file says which operations to count, and the count is missing, as in: during_disk=2 file=/data/log")
+	}
+	return checkPath(f.File)
 }
 
 func setTargets(f *model.Fault, args arguments) error {
@@ -111,7 +123,7 @@ func formatFault(f model.Fault) string {
 	for p := range model.Parameters { // the shrinker may lower a value whose range no run has shown it
 		f.Parameters[p].Value = nearestAllowed(p, f.Parameters[p].Value)
 	}
-	args := arguments{duration: f.For, values: f.Values()}
+	args := arguments{duration: f.For, values: f.Values(), file: f.File}
 	if targets := f.Targets(); !slices.Equal(targets, []string{""}) {
 		args.targets = targets
 	}

@@ -96,7 +96,7 @@ func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
 func CountSteps(script []Step) int { return model.CountSteps(script) }
 
 // Compare orders reproducers from the best: one with a script, then fewest steps, then one that is reliable,
-// then fewest lines, then the least noise.
+// then fewest lines, then the least noise. Being reliable is worth one step.
 func Compare(a, b *Reproducer) int {
 	rated := a.Rate.Runs > 0 && b.Rate.Runs > 0
 	measure := func(r *Reproducer) []int {
@@ -108,7 +108,7 @@ func Compare(a, b *Reproducer) int {
 		if rated && !r.Rate.Reliable() {
 			unreliable = 1
 		}
-		return []int{seeded, CountSteps(r.Steps), unreliable, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
+		return []int{seeded, CountSteps(r.Steps) + unreliable, unreliable, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
 	}
 	return slices.Compare(measure(a), measure(b))
 }

@@ -153,6 +153,7 @@ type arguments struct {
 	targets  []string
 	duration time.Duration
 	values   []model.Value
+	file     string
 }
 
 // target returns "" for one that was left out.
@@ -163,7 +164,7 @@ func (a arguments) target(i int) string {
 	return ""
 }
 
-// parseArguments reads values, and with hasTargets also targets and a duration, in any order.
+// parseArguments reads values, and with hasTargets also targets, a duration and a file, in any order.
 func parseArguments(l *line, hasTargets bool) (a arguments, err error) {
 	for hasFor := false; len(*l) > 0 && err == nil; {
 		switch {
@@ -171,6 +172,13 @@ func parseArguments(l *line, hasTargets bool) (a arguments, err error) {
 			name, text, err := l.pair()
 			if err != nil {
 				return a, err
+			}
+			if hasTargets && name == "file" {
+				if a.file != "" || text == "" {
+					return a, errors.New("a fault may name one file, as in file=/data/log")
+				}
+				a.file = text
+				continue
 			}
 			value, err := strconv.ParseInt(text, 10, 64)
 			if err != nil {
@@ -209,6 +217,9 @@ func (a arguments) String() string {
 	}
 	for _, v := range a.values {
 		fmt.Fprintf(&b, " %s=%d", quote(v.Name), v.Value)
+	}
+	if a.file != "" {
+		b.WriteString(" file=" + quote(a.file))
 	}
 	return b.String()
 }

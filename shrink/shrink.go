@@ -20,6 +20,8 @@ import (
 type (
 	Step      = model.Step      // one line of a script, such as an action or a fault
 	Exception = model.Exception // one departure from the fixed schedule or the fixed delays
+	Tie       = model.Tie       // an operation that a fault interrupted
+	Rank      = model.Rank      // how busy a fault's node was beside the others
 )
 
 // The types of [Shrink], whose scripts are of steps. Those of [Exceptions] are of exceptions.
@@ -55,6 +57,8 @@ type ProblemOf[T any] struct {
 	Script []T
 	// Run returns one outcome for each trial, in order. An error ends the search.
 	Run func(context.Context, []TrialOf[T]) ([]Outcome, error)
+	// Observe, if not nil, runs a trial and returns what its faults met.
+	Observe func(context.Context, TrialOf[T]) ([]Tie, []Rank, error)
 	// Budget bounds the number of trials. Work, if above zero, bounds the sum of theirs, give or take an eighth.
 	Budget int
 	Work   int64

@@ -14,6 +14,8 @@ import (
 const (
 	// goodRate needs no tuning.
 	goodRate = 0.92
+	// fairRate is enough to confirm a fix with. Below it, a script may get a step more for a better one.
+	fairRate = 0.8
 	// maxTuneLines is the longest script that is tuned, and maxTunings how many changes it may get.
 	maxTuneLines = 16
 	maxTunings   = 6
@@ -22,9 +24,9 @@ const (
 	maxSendTie = 3
 )
 
-// tune changes the times and strengths of a script with faults, for as long as that makes it fail clearly more often.
+// tune changes the times and strengths of a script's steps, for as long as that makes it fail clearly more often.
 func (s passes) tune() {
-	if len(s.best.Script) > maxTuneLines || !slices.ContainsFunc(s.best.Script, is[model.Fault]) {
+	if len(s.best.Script) > maxTuneLines || !slices.ContainsFunc(s.best.Script, model.Timed) {
 		return
 	}
 	s.estimateRate()
@@ -32,11 +34,28 @@ func (s passes) tune() {
 		failed, sampled := s.sample(rateSample)
 		s.rate = (s.rate*rateSample + float64(failed)) / float64(rateSample+sampled)
 	}
-	for n := 0; n < maxTunings && s.rate < goodRate && s.adoptSturdiest(tunings(s.best.Script)); n++ {
+	for n := 0; n < maxTunings && s.rate < s.wantedRate() && s.tuneOnce(); n++ {
 		s.removeReliably()
 		s.renewNotes()
 	}
 	s.nameTheStruck()
+}
+
+// wantedRate is lower for a script without faults, which has only its gaps to tune.
+func (s passes) wantedRate() float64 {
+	if slices.ContainsFunc(s.best.Script, is[model.Fault]) {
+		return goodRate
+	}
+	return fairRate
+}
+
+// tuneOnce tries what the failing run suggests before it guesses.
+func (s passes) tuneOnce() bool {
+	observed := s.observedTunings()
+	if s.rate >= fairRate {
+		observed = slices.DeleteFunc(observed, func(script []Step) bool { return model.CountSteps(script) > model.CountSteps(s.best.Script) })
+	}
+	return s.adoptSturdiest(observed) || s.adoptSturdiest(tunings(s.best.Script))
 }
 
 // nameTheStruck looks for noise under which the faults that pick their nodes pick those that they name.
@@ -166,6 +185,11 @@ func tunings(script []Step) [][]Step {
 			}
 		}
 	}
+	return distinct(script, candidates)
+}
+
+// distinct returns the candidates that differ from the script and from each other.
+func distinct(script []Step, candidates [][]Step) [][]Step {
 	seen := map[digest]bool{digestOf(script): true}
 	return slices.DeleteFunc(candidates, func(candidate []Step) bool {
 		repeated := seen[digestOf(candidate)]
@@ -288,10 +312,7 @@ func tiedFault(script []Step, i int) (candidates [][]Step) {
 	}
 	tie := func(from time.Duration, p model.Parameter, most int64) {
 		for n := range most {
-			tied := fault
-			tied.At = from
-			tied.Parameters[model.DuringDisk], tied.Parameters[model.DuringSend] = model.Argument{}, model.Argument{}
-			tied.Set(p, 1+n)
+			tied := fault.Tied(Tie{From: from, To: p, Count: 1 + n, Through: model.HalfWay})
 			candidates = append(candidates, replaced(script, i, Step(tied)))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/seedsweep/seedsweep/internal/engine/bridge"
+	"github.com/seedsweep/seedsweep/internal/engine/disk"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/engine/rt"
 	"github.com/seedsweep/seedsweep/internal/engine/script"
@@ -107,7 +108,7 @@ func (a *api) listUpgrades(faults []bridge.Fault) {
 }
 
 // DiskBusy implements kernel.Owner.
-func (e *Engine) DiskBusy(m *kernel.Machine, duration int64) {
+func (e *Engine) DiskBusy(m *kernel.Machine, file *disk.Inode, duration int64) {
 	e.chaos.DiskBusy(m, duration)
-	e.script.DiskBusy(m, duration)
+	e.script.DiskBusy(m, file, duration)
 }

@@ -16,7 +16,9 @@ type Fault struct {
 	Nodes, Peers []string
 	// Place is where in the code it strikes, if its kind TakesPlace. Path is the file that a Flip changes.
 	Place, Path string
-	Parameters  [Parameters]Argument
+	// File, if not empty, is the only one whose operations DuringDisk counts.
+	File       string
+	Parameters [Parameters]Argument
 	// Damage is what a Crash does to the node's disk.
 	Damage []Damage
 	// Note explains the step to a reader. The engine writes it and never reads it.
@@ -93,6 +95,8 @@ const (
 	// operations of its first node, or for so many packets from it, and strikes while the last is under way.
 	DuringDisk
 	DuringSend
+	// Through is how far into that one it strikes, as a percentage of the time that it takes. Past 100 it is over.
+	Through
 	// Busiest has a fault's first node stand for the one that has sent the most lately, or the second most, and so on.
 	Busiest
 	// Pass has a fault strike when its Place is reached for the second time since it came due, or the third, and so on.
@@ -103,7 +107,7 @@ const (
 
 // String returns the parameter's name in a reproducer.
 func (p Parameter) String() string {
-	return [...]string{"ms", "percent", "jump_us", "drift_ppm", "count", "offset", "bit", "program", "cached", "kbps", "during_disk", "during_send", "busiest", "pass"}[p]
+	return [...]string{"ms", "percent", "jump_us", "drift_ppm", "count", "offset", "bit", "program", "cached", "kbps", "during_disk", "during_send", "through", "busiest", "pass"}[p]
 }
 
 // Range returns the values that a parameter may have. A run may allow fewer: an offset must be inside its file.
@@ -115,7 +119,7 @@ func (p Parameter) Range() (lo, hi int64) {
 		return 1, 100
 	case DriftPPM:
 		return -50_000, 50_000
-	case Operations, DuringDisk, DuringSend, Busiest:
+	case Operations, DuringDisk, DuringSend, Through, Busiest:
 		return 1, 1000
 	case Pass:
 		return 1, 10_000
@@ -139,7 +143,7 @@ func (k FaultKind) Takes(p Parameter) bool {
 	if p == Pass {
 		return k.TakesPlace()
 	}
-	if p == DuringDisk || p == DuringSend {
+	if p == DuringDisk || p == DuringSend || p == Through {
 		return k != Stall // which is tied to its place
 	}
 	switch k {

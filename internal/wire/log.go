@@ -19,6 +19,8 @@ const (
 	tagCoverage
 	tagProfile
 	tagStart
+	tagTie
+	tagRank
 	tagUnused
 	tagPlace
 	tagAsked
@@ -176,6 +178,22 @@ func (l *Log) Changed(symbol int) {
 
 // Start adds to Result.Starts.
 func (l *Log) Start(s model.Start) { l.count(tagStart, s.Call, int64(s.At)) }
+
+// Tie adds to Result.Ties.
+func (l *Log) Tie(t model.Tie) {
+	e := l.begin(tagTie)
+	e.ints(int64(t.Step), int64(t.To), t.Count, int64(t.From), t.Through)
+	e.text(t.Node)
+	e.text(t.File)
+	l.commit(e, bulkLimit)
+}
+
+// Rank adds to Result.Ranks.
+func (l *Log) Rank(r model.Rank) {
+	e := l.begin(tagRank)
+	e.ints(int64(r.Step), r.Busiest)
+	l.commit(e, bulkLimit)
+}
 
 func (l *Log) count(t tag, name string, n int64) {
 	e := l.begin(t)

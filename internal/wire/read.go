@@ -91,6 +91,13 @@ func (d *decoder) record(run *Logged) bool {
 		run.Profile = d.string()
 	case tagStart:
 		run.Starts = append(run.Starts, d.start())
+	case tagTie:
+		run.Ties = append(run.Ties, model.Tie{
+			Step: int(d.int()), To: model.Parameter(d.int()), Count: d.int(), From: d.duration(), Through: d.int(),
+			Node: d.string(), File: d.string(),
+		})
+	case tagRank:
+		run.Ranks = append(run.Ranks, model.Rank{Step: int(d.int()), Busiest: d.int()})
 	case tagUnused:
 		run.Unused = append(run.Unused, d.string())
 	case tagPlace:

@@ -49,6 +49,9 @@ type Result struct {
 	Script []model.Step
 	// Starts is when each call of Chaos and Repeat began, if the request had Record.
 	Starts []model.Start
+	// Ties and Ranks are what the faults met, if the request had Audit.
+	Ties  []model.Tie
+	Ranks []model.Rank
 	// Unused has a sentence for each part of the script that had no effect, if the request had Audit and the
 	// workload ran to its end. Places are those that its stalls saw, in their functions, while they waited.
 	Unused, Places []string

@@ -23,7 +23,7 @@ func (e *encoder) step(step model.Step) {
 		e.damages(s.Damage)
 	case model.Fault:
 		e.ints(faultType, int64(s.At), int64(s.For), int64(s.Line))
-		e.strings(string(s.Kind), s.Place, s.Path, s.Note)
+		e.strings(string(s.Kind), s.Place, s.Path, s.File, s.Note)
 		e.list(s.Nodes)
 		e.list(s.Peers)
 		e.damages(s.Damage)
@@ -50,7 +50,7 @@ func (d *decoder) step() model.Step {
 	case faultType:
 		f := model.Fault{
 			At: d.duration(), For: d.duration(), Line: int(d.int()),
-			Kind: model.FaultKind(d.string()), Place: d.string(), Path: d.string(), Note: d.string(),
+			Kind: model.FaultKind(d.string()), Place: d.string(), Path: d.string(), File: d.string(), Note: d.string(),
 			Nodes: many(d, d.string), Peers: many(d, d.string), Damage: many(d, d.damage),
 		}
 		for p := range f.Parameters {

@@ -127,10 +127,10 @@ type syncRequest struct {
 	mark     disk.Mark
 }
 
-// take blocks the thread for about d, after which its call returns result.
-func (d *device) take(t *Thread, duration int64, result int) (int, syscall.Errno) {
+// take blocks the thread for about a duration, after which its call returns result. n is the file that it is for, if any.
+func (d *device) take(t *Thread, n *disk.Inode, duration int64, result int) (int, syscall.Errno) {
 	t.operation = operation{device: d, thread: t, result: result}
-	return d.begin(t, duration)
+	return d.begin(t, n, duration)
 }
 
 // sync syncs part of a file, or the whole disk if f is nil.
@@ -142,18 +142,18 @@ func (d *device) sync(t *Thread, f *diskFile, from, to int64, result int) (int, 
 	d.machine.collectMapped(n, from, to)
 	t.operation = operation{device: d, thread: t, result: result, sync: &syncRequest{f, from, to, d.machine.disk().Mark()}}
 	if t.Timing.OneIn(slowSyncOdds) {
-		return d.begin(t, t.Timing.Scale(syncTime, slowSyncFactor*syncTime))
+		return d.begin(t, n, t.Timing.Scale(syncTime, slowSyncFactor*syncTime))
 	}
-	return d.begin(t, syncTime)
+	return d.begin(t, n, syncTime)
 }
 
-func (d *device) begin(t *Thread, duration int64) (int, syscall.Errno) {
+func (d *device) begin(t *Thread, n *disk.Inode, duration int64) (int, syscall.Errno) {
 	k, op := d.machine.kernel, &t.operation
 	duration = t.Timing.Between(duration*3/4, duration*5/4)
 	op.end.Handler, op.due = op, k.timeline.Now+duration
 	k.timeline.Schedule(&op.end, op.due)
 	t.Process.diskWaits++
-	k.owner.DiskBusy(d.machine, duration)
+	k.owner.DiskBusy(d.machine, n, duration)
 	return 0, blocked
 }
 

@@ -133,7 +133,7 @@ func (k *Kernel) open(t *Thread, dirFD uintptr, path string, flags int, mode uin
 		m.resize(n, 0)
 	}
 	if created || truncates {
-		return m.device.take(t, nameTime, fd)
+		return m.device.take(t, n, nameTime, fd)
 	}
 	return fd, 0
 }
@@ -160,7 +160,7 @@ func (k *Kernel) openUnnamed(t *Thread, dirFD uintptr, path string, flags int, m
 	m.touch(n)
 	n.Accessed = n.Modified
 	m.openInode(n, disk.Entry{}, open)
-	return m.device.take(t, nameTime, k.install(t.Process, open, flags))
+	return m.device.take(t, n, nameTime, k.install(t.Process, open, flags))
 }
 
 func (f *diskFile) stat(st *syscall.Stat_t) { f.machine.stat(f.inode, st) }
@@ -267,7 +267,7 @@ func (f *diskFile) writeAt(t *Thread, p []byte, offset *int64) (int, syscall.Err
 	if f.open.flags&syscall.O_DSYNC != 0 {
 		return m.device.sync(t, f, at, *offset, written)
 	}
-	_, err = m.device.take(t, writeTime+int64(written)/bytesPerNanosecond, written)
+	_, err = m.device.take(t, n, writeTime+int64(written)/bytesPerNanosecond, written)
 	if at/disk.PageSize != (*offset-1)/disk.PageSize && f.open.flags&syscall.O_DIRECT == 0 {
 		t.Process.lastWrite = longWrite{f, n.Disk().Mark(), at, *offset, m.kernel.timeline.Now, t.operation.due}
 	}
@@ -288,7 +288,7 @@ func (m *Machine) truncate(t *Thread, n *disk.Inode, size int64) (int, syscall.E
 		return 0, t.Process.tooLarge()
 	}
 	m.resize(n, size)
-	return m.device.take(t, nameTime, 0)
+	return m.device.take(t, n, nameTime, 0)
 }
 
 func (f *diskFile) writable() bool { return f.open.flags&syscall.O_ACCMODE != syscall.O_RDONLY }
@@ -326,7 +326,7 @@ func (f *diskFile) allocate(t *Thread, mode uintptr, offset, length int64) (int,
 	} else {
 		f.notify(syscall.IN_MODIFY)
 	}
-	return m.device.take(t, nameTime, 0)
+	return m.device.take(t, n, nameTime, 0)
 }
 
 func (f *diskFile) seek(offset int64, whence uintptr) (int, syscall.Errno) {

@@ -236,7 +236,7 @@ func (c fileCall) fsync() (int, syscall.Errno) {
 
 // syncFileRange promises nothing: see the warning in sync_file_range(2).
 func (c fileCall) syncFileRange() (int, syscall.Errno) {
-	return c.f.machine.device.take(c.t, writeTime, 0)
+	return c.f.machine.device.take(c.t, c.f.inode, writeTime, 0)
 }
 
 func (c fileCall) ftruncate() (int, syscall.Errno) {

@@ -18,8 +18,8 @@ type Owner interface {
 	RefuseCall(number uintptr)
 	// Misuse ends the run because the workload is at fault.
 	Misuse(message string)
-	// DiskBusy says that a machine's disk has begun something that will take a while.
-	DiskBusy(m *Machine, duration int64)
+	// DiskBusy says that a machine's disk has begun something that will take a while, for a file unless that is nil.
+	DiskBusy(m *Machine, file *disk.Inode, duration int64)
 }
 
 // A Kernel serves every machine of a run.

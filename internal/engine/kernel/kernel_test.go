@@ -32,10 +32,10 @@ type rig struct {
 	refused  []string
 }
 
-func (r *rig) Refuse(what string)        { r.refused = append(r.refused, what) }
-func (r *rig) RefuseCall(number uintptr) { r.Refuse(fmt.Sprint("call ", number)) }
-func (r *rig) Misuse(message string)     { r.Fatal("misuse: ", message) }
-func (r *rig) DiskBusy(*Machine, int64)  {}
+func (r *rig) Refuse(what string)                    { r.refused = append(r.refused, what) }
+func (r *rig) RefuseCall(number uintptr)             { r.Refuse(fmt.Sprint("call ", number)) }
+func (r *rig) Misuse(message string)                 { r.Fatal("misuse: ", message) }
+func (r *rig) DiskBusy(*Machine, *disk.Inode, int64) {}
 
 func newRig(t *testing.T) *rig {
 	r := &rig{T: t}

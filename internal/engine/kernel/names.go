@@ -78,7 +78,7 @@ func (t *Thread) changedNames(err syscall.Errno) (int, syscall.Errno) {
 	if err != 0 {
 		return 0, err
 	}
-	return t.Process.Machine.device.take(t, nameTime, 0)
+	return t.Process.Machine.device.take(t, nil, nameTime, 0)
 }
 
 func (k *Kernel) mkdir(t *Thread, dirFD uintptr, path string, mode uint32) syscall.Errno {

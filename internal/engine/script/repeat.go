@@ -159,6 +159,9 @@ func (r *Repeat) Next() *Action {
 	r.caller.Rekey(r.last)
 	a.Lane, a.runner, a.shift, a.begun = r.lane, r.caller, r.shift, true
 	a.index = r.script.Record(model.Action{At: a.At, Lane: a.Lane, Name: a.Name})
+	if replay, ok := r.script.source.(*replayed); ok {
+		replay.recent.lastAction = r.script.run.Trace.Elapsed()
+	}
 	details := []trace.Detail{trace.Text("name", a.Name), trace.Text("lane", a.Caller)}
 	if a.Caller == "" {
 		details = details[:1]

@@ -35,6 +35,7 @@ type replayed struct {
 	// tied holds the faults that are due, and wait for what they are to interrupt.
 	tied    []*tiedFault
 	traffic traffic
+	recent  recent
 }
 
 // A queue holds the steps of a Repeat that are yet to run.
@@ -48,6 +49,8 @@ type queued struct {
 
 type replayedFault struct {
 	model.Fault
+	// index is its place in the script.
+	index int
 	// follows is the call that its time counts from.
 	follows string
 	event   clock.Event
@@ -58,14 +61,14 @@ type replayedFault struct {
 
 func newReplayed(s *Script, request *wire.Request) *replayed {
 	r := &replayed{script: s, request: request, shifts: map[string]time.Duration{}}
-	for _, step := range request.Steps {
+	for i, step := range request.Steps {
 		switch step := step.(type) {
 		case model.Draw:
 			r.values = append(r.values, step.Value)
 		case model.Loss:
 			s.loose.scripted = append(s.loose.scripted, r.loadDamage(step.Damage, 0)...)
 		case model.Fault:
-			r.loadFault(step)
+			r.loadFault(i, step)
 		case model.Wait:
 			r.enqueue(step.Lane, queued{at: step.At})
 		case model.Action:
@@ -99,8 +102,8 @@ func (r *replayed) lane(caller string) *queue {
 	return r.lanes[caller]
 }
 
-func (r *replayed) loadFault(step model.Fault) {
-	f := &replayedFault{Fault: step, follows: model.ChaosCall(1), damage: r.loadDamage(step.Damage, step.Line)}
+func (r *replayed) loadFault(index int, step model.Fault) {
+	f := &replayedFault{Fault: step, index: index, follows: model.ChaosCall(1), damage: r.loadDamage(step.Damage, step.Line)}
 	for _, start := range r.request.Starts {
 		if start.At < step.At {
 			f.follows = start.Call
@@ -125,6 +128,9 @@ func (r *replayed) KeepsDrawn() bool { return false }
 func (r *replayed) begin(call string, now time.Duration) (shift time.Duration) {
 	if i := slices.IndexFunc(r.request.Starts, func(s model.Start) bool { return s.Call == call }); i >= 0 {
 		shift = now - r.request.Starts[i].At
+	}
+	if call == model.ChaosCall(1) {
+		r.recent.since = now
 	}
 	r.shifts[call] = shift
 	r.scheduleFaults()
@@ -153,17 +159,19 @@ func (r *replayed) scheduleFaults() {
 }
 
 func (r *replayed) strike(f *replayedFault, at int64) {
+	r.reportMet(f, time.Duration(at-r.script.run.Start))
 	r.script.run.Injector.Replay(f.Fault, at, &f.struck)
 }
 
 func (r *replayed) actions(repeat *Repeat, _, most int) actionSource {
 	if repeat.outer != nil {
-		return &replayedActions{repeat, &repeat.outer.children, most}
+		return &replayedActions{r, repeat, &repeat.outer.children, most}
 	}
-	return &replayedActions{repeat, r.lane(repeat.lane.Caller), most}
+	return &replayedActions{r, repeat, r.lane(repeat.lane.Caller), most}
 }
 
 type replayedActions struct {
+	source *replayed
 	repeat *Repeat
 	queue  *queue
 	left   int
@@ -200,6 +208,9 @@ func (ra *replayedActions) end(waits bool) {
 		if waits && step.action == nil {
 			ra.repeat.waitUntil(step.at)
 		}
+	}
+	if waits {
+		ra.source.reportUnfinished(ra.repeat.shift)
 	}
 }
 

@@ -47,25 +47,33 @@ func (t *traffic) count(node string, now time.Duration) {
 	t.senders[i].weight += packetWeight
 }
 
+func (t *traffic) sort() {
+	slices.SortStableFunc(t.senders, func(a, b sender) int { return cmp.Compare(b.weight, a.weight) })
+}
+
 // ranking returns the node that has sent the most, for a rank of one.
 func (t *traffic) ranking(rank int64) (node string, ok bool) {
-	slices.SortStableFunc(t.senders, func(a, b sender) int { return cmp.Compare(b.weight, a.weight) })
+	t.sort()
 	if rank > int64(len(t.senders)) {
 		return "", false
 	}
 	return t.senders[rank-1].node, true
 }
 
+// rankOf returns zero for a node that has sent nothing. It sorts a copy, since the order settles later ties.
+func (t traffic) rankOf(node string) int64 {
+	t.senders = slices.Clone(t.senders)
+	t.sort()
+	return int64(1 + slices.IndexFunc(t.senders, func(s sender) bool { return strings.EqualFold(s.node, node) }))
+}
+
 // cast is called when a fault has come due. If that picks its node by rank, the node that it names and the one that
 // it picks change places, in it and in the faults that are yet to come.
 func (r *replayed) cast(f *replayedFault) {
-	rank := &f.Parameters[model.Busiest]
-	if !rank.Given || len(f.Nodes) == 0 || !r.script.run.Injector.HasNode(f.Nodes[0]) {
+	if !f.Parameters[model.Busiest].Given || len(f.Nodes) == 0 || !r.script.run.Injector.HasNode(f.Nodes[0]) {
 		return
 	}
-	rank.Lo, rank.Hi = model.Busiest.Range()
-	rank.Value = nearest(rank.Value, rank.Lo, rank.Hi)
-	picked, ok := r.traffic.ranking(rank.Value)
+	picked, ok := r.traffic.ranking(f.argument(model.Busiest, 1))
 	if !ok {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seedsweep/seedsweep/internal/engine/clock"
+	"github.com/seedsweep/seedsweep/internal/engine/disk"
 	"github.com/seedsweep/seedsweep/internal/engine/kernel"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
@@ -37,23 +38,44 @@ func (r *replayed) tie(f *replayedFault) bool {
 	if !tied || !r.script.run.Injector.HasNode(f.Nodes[0]) { // injecting it reports the node
 		return false
 	}
-	count := &f.Parameters[p]
-	count.Lo, count.Hi = p.Range()
-	count.Value = nearest(count.Value, count.Lo, count.Hi)
-	r.tied = append(r.tied, &tiedFault{f, p, count.Value})
+	r.tied = append(r.tied, &tiedFault{f, p, f.argument(p, 1)})
 	return true
 }
 
-// began counts an operation of a machine, and has the faults that waited for it strike half-way through.
-func (r *replayed) began(operation model.Parameter, m *kernel.Machine, duration int64) {
+// argument returns the value of a parameter, brought into its range, or the fallback if it is not given.
+func (f *replayedFault) argument(p model.Parameter, fallback int64) int64 {
+	a := &f.Parameters[p]
+	if !a.Given {
+		return fallback
+	}
+	a.Lo, a.Hi = p.Range()
+	a.Value = nearest(a.Value, a.Lo, a.Hi)
+	return a.Value
+}
+
+// counts tells whether an operation is one of those that the fault waits for.
+func (f *tiedFault) counts(op operation) bool {
+	return f.to == op.kind && strings.EqualFold(f.Nodes[0], op.node) && (f.File == "" || op.file != nil && op.file.Path() == f.File)
+}
+
+// began counts an operation, and has the faults that waited for it strike part of the way through.
+func (r *replayed) began(op operation) {
 	run := &r.script.run
+	if !run.Injector.On() {
+		r.tied = nil
+		return
+	}
+	op.from = run.Trace.Elapsed()
+	if r.request.Audit {
+		r.recent.add(op)
+	}
 	r.tied = slices.DeleteFunc(r.tied, func(f *tiedFault) bool {
-		if f.to != operation || !strings.EqualFold(f.Nodes[0], m.Host()) {
-			return !run.Injector.On()
+		if !f.counts(op) {
+			return false
 		}
 		f.left--
-		if f.left == 0 && run.Injector.On() {
-			at := clock.Add(run.Start, int64(run.Trace.Elapsed()+time.Duration(duration/2)))
+		if f.left == 0 {
+			at := clock.Add(run.Start, int64(op.from)+int64(op.lasts)*f.argument(model.Through, model.HalfWay)/100)
 			f.event.Handler = clock.Func(func() { r.strike(f.replayedFault, at) })
 			run.Injector.Schedule(&f.event, at)
 		}
@@ -61,18 +83,18 @@ func (r *replayed) began(operation model.Parameter, m *kernel.Machine, duration 
 	})
 }
 
-// DiskBusy is called when a machine's disk has begun something that will take a while.
-func (s *Script) DiskBusy(m *kernel.Machine, duration int64) {
+// DiskBusy is called when a machine's disk has begun something that will take a while, for a file unless that is nil.
+func (s *Script) DiskBusy(m *kernel.Machine, file *disk.Inode, duration int64) {
 	if r, ok := s.source.(*replayed); ok {
-		r.began(model.DuringDisk, m, duration)
+		r.began(operation{kind: model.DuringDisk, node: m.Host(), file: file, lasts: time.Duration(duration)})
 	}
 }
 
-// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them.
+// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them, or for an audit.
 func (s *Script) countPackets(k *kernel.Kernel) {
 	r, ok := s.source.(*replayed)
 	counts := func(f *replayedFault) bool {
-		return f.Parameters[model.DuringSend].Given || f.Parameters[model.Busiest].Given
+		return r.request.Audit || f.Parameters[model.DuringSend].Given || f.Parameters[model.Busiest].Given
 	}
 	if !ok || !slices.ContainsFunc(r.faults, counts) {
 		return
@@ -85,7 +107,7 @@ func (s *Script) countPackets(k *kernel.Kernel) {
 		if !from.Client && !to.Client && from != to { // what clients send and get shows no role
 			r.traffic.count(from.Name, s.run.Trace.Elapsed())
 		}
-		r.began(model.DuringSend, from, delay)
+		r.began(operation{kind: model.DuringSend, node: from.Host(), lasts: time.Duration(delay)})
 		return delay
 	}
 }

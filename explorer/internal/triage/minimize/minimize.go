@@ -108,6 +108,9 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 	// The last eighth of the budget is kept for the noise.
 	shrunk, err := shrink.Shrink(ctx, shrink.Problem{
 		Script: script, Run: runner(p, requestOf), Progress: p.progress,
+		Observe: func(ctx context.Context, trial shrink.Trial) ([]shrink.Tie, []shrink.Rank, error) {
+			return p.observe(ctx, requestOf(trial))
+		},
 		Budget: max(1, p.budget()-p.budget()/8-best.Runs), Work: p.workLeft(p.Work / 8),
 	})
 	best.Runs += shrunk.Runs
@@ -131,6 +134,15 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 		err = nil
 	}
 	return best, err
+}
+
+func (p Problem) observe(ctx context.Context, request wire.Request) ([]shrink.Tie, []shrink.Rank, error) {
+	request.Audit = true
+	results, err := p.Run(ctx, []wire.Request{request})
+	if err != nil {
+		return nil, nil, err
+	}
+	return results[0].Ties, results[0].Ranks, nil
 }
 
 // request returns the request that runs the result.
