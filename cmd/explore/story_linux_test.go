@@ -87,6 +87,14 @@ func TestCrashIsTiedToWhatItMustInterrupt(t *testing.T) {
 	m := moduleThatRequiresUs(t, "story")
 	_, f, _ := m.failure("assertion", "--run", "TestWindow", "--seeds", "0..40", "--fail-fast")
 	m.reliable(f).has(" during_disk=")
+
+	_, f, _ = m.failure("assertion", "--run", "TestLateWrite", "--seeds", "0..3000", "--fail-fast")
+	m.reliable(f).has(" during_disk=2 through=", " file=/table")
+}
+
+func TestLargeFilesAreNoFailureOfMemory(t *testing.T) {
+	m := moduleThatRequiresUs(t, "story")
+	m.explore(exitCouldNotRun, "--run", "TestLargeFile", "--seeds", "0", "--memory", "64M").has("keep their files in memory")
 }
 
 func TestFaultsBetweenTwoStepsShrinkAndReplay(t *testing.T) {

@@ -1,10 +1,12 @@
 // Command healthy sweeps the own tests of popular modules, which should raise no alarm, and counts those that do.
+// It fails if an alarm has not been explained.
 package main
 
 import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -18,6 +20,11 @@ import (
 
 //go:embed modules.txt
 var modules string
+
+//go:embed explained.txt
+var explained string
+
+const unexplained = "unexplained"
 
 var (
 	explore = flag.String("explore", "explore", "the `command` that sweeps")
@@ -51,22 +58,38 @@ func main() {
 		}
 		fmt.Printf("%s: %d tests\n", fields[0], len(tests))
 		for _, t := range tests {
-			counts[t.Status]++
-			t.print()
+			kind := t.kind()
+			counts[kind]++
+			if kind != t.Status {
+				t.print(kind)
+			}
 		}
 	}
 	fmt.Println(counts)
+	if counts[unexplained] > 0 {
+		log.Fatal("explain each new alarm in docs/results.md and list it in explained.txt, or fix its cause")
+	}
 }
 
-func (t test) print() {
+// kind is the status of a test that raised no alarm, and otherwise the kind of its alarm.
+func (t test) kind() string {
 	if t.Status == "passed" || t.Status == "skipped" {
-		return
+		return t.Status
 	}
+	for line := range strings.Lines(explained) {
+		if kind, ok := strings.CutPrefix(line, path.Base(t.Package)+" "+t.Test+" "); ok {
+			return strings.TrimSpace(kind)
+		}
+	}
+	return unexplained
+}
+
+func (t test) print(kind string) {
 	reasons := append(t.Refused, t.Errors...)
 	for _, f := range t.Failures {
 		reasons = append(reasons, "seed "+f.Recipe+": "+f.Message)
 	}
-	fmt.Printf("  %s %s %s: %.300q\n", t.Status, path.Base(t.Package), t.Test, strings.Join(reasons, "; "))
+	fmt.Printf("  %s %s %s: %.300q\n", kind, path.Base(t.Package), t.Test, strings.Join(reasons, "; "))
 }
 
 // sweep runs a module's tests from a new module that requires it.
@@ -109,8 +132,8 @@ func sweep(module string, packages []string) ([]test, error) {
 	if err := json.Unmarshal(text, &report); err != nil {
 		return nil, err
 	}
-	for _, message := range report.Errors {
-		fmt.Printf("%s: %.600q\n", module, message)
+	if len(report.Errors) > 0 {
+		return nil, errors.New(strings.Join(report.Errors, "\n"))
 	}
 	return report.Tests, nil
 }

@@ -45,6 +45,15 @@ func (n *Inode) Pages() int64 {
 	return max(int64(len(n.pages)), (n.reserved+PageSize-1)/PageSize)
 }
 
+// Held returns the bytes of memory that the data of a file takes up, or of all that is below a directory.
+func (n *Inode) Held() int64 {
+	held := int64(len(n.pages)) * PageSize
+	for _, child := range n.entries {
+		held += child.Held()
+	}
+	return held
+}
+
 // Room returns how many of size bytes can be written at an offset without new space.
 func (n *Inode) Room(offset, size int64) int64 {
 	end := offset

@@ -19,6 +19,16 @@ func (k *Kernel) LogDisks(log *wire.Log) {
 	}
 }
 
+// FileBytes returns how much memory the files of all machines take up. It does not allocate.
+func (k *Kernel) FileBytes() (total int64) {
+	for _, m := range k.machines {
+		if m.files != nil {
+			total += m.files.Root.Held()
+		}
+	}
+	return total
+}
+
 func (m *Machine) logDirectory(log *wire.Log, path string, dir *disk.Inode) {
 	for _, name := range slices.Sorted(slices.Values(dir.Names(0))) {
 		n := dir.Lookup(name)

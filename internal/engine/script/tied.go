@@ -75,7 +75,9 @@ func (r *replayed) began(op operation) {
 		}
 		f.left--
 		if f.left == 0 {
-			at := clock.Add(run.Start, int64(op.from)+int64(op.lasts)*f.argument(model.Through, model.HalfWay)/100)
+			// It rounds up, so that three quarters of the way through a write is after its third page of four.
+			after := (int64(op.lasts)*f.argument(model.Through, model.HalfWay) + 99) / 100
+			at := clock.Add(run.Start, int64(op.from)+after)
 			f.event.Handler = clock.Func(func() { r.strike(f.replayedFault, at) })
 			run.Injector.Schedule(&f.event, at)
 		}

@@ -171,3 +171,32 @@ func beat(names []string) {
 		}
 	}
 }
+
+// TestLateWrite fails if a kill cuts one write short in its last quarter. Other files get many writes before it.
+func TestLateWrite(t *testing.T) {
+	const page = 4096
+	explorer.Test(t, func(w *sim.World) {
+		a := w.Node("a", func(context.Context) {
+			if info, err := os.Stat("/table"); err == nil {
+				sim.Always(info.Size() != 3*page, "the table is whole")
+			}
+		})
+		w.Chaos(sim.Kills)
+		w.Repeat(20, map[string]func(){"save": func() {
+			_ = a.Do(func() {
+				for range 5 + rand.N(5) {
+					_ = os.WriteFile("/log", []byte("saving"), 0o644)
+				}
+				_ = os.WriteFile("/table", make([]byte, 4*page), 0o644)
+			})
+		}})
+		w.Calm()
+	})
+}
+
+func TestLargeFile(t *testing.T) {
+	file, _ := os.Create(t.TempDir() + "/large")
+	for range 200 {
+		_, _ = file.Write(make([]byte, 1<<20))
+	}
+}
