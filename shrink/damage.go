@@ -47,9 +47,8 @@ func (s passes) removeDamage(i int) {
 // loseAll is for a script that has stayed long. Which writes are unsynced, and even what the files are called,
 // changes with every cut, so crashes that lose all there is may let many more steps go.
 func (s passes) loseAll() {
-	const long = 6
 	candidate := everyCrash(s.best.Script, allDamage)
-	if model.CountSteps(candidate) > long && slices.ContainsFunc(s.best.Script, hasDamage) && digestOf(candidate) != digestOf(s.best.Script) {
+	if model.CountSteps(candidate) > longScript && slices.ContainsFunc(s.best.Script, hasDamage) && digestOf(candidate) != digestOf(s.best.Script) {
 		s.estimateRate()
 		s.tryMoreReliable(candidate)
 	}

@@ -240,10 +240,10 @@ func (s *search[T]) estimateRate() {
 	if s.rated == digestOf(s.best.Script) {
 		return
 	}
-	s.rated = digestOf(s.best.Script)
 	// The script has failed once already, which keeps the estimate above zero.
-	failed, sampled := s.sample(rateSample)
-	s.rate = float64(failed+1) / float64(sampled+1)
+	if failed, sampled := s.sample(rateSample); sampled > 0 {
+		s.rate, s.rated = float64(failed+1)/float64(sampled+1), digestOf(s.best.Script)
+	}
 }
 
 // thoroughTries is enough to see, 49 times in 50, a candidate that fails half as often as the best script.

@@ -94,9 +94,16 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	if p.Budget >= 4*finalSample {
 		reserve = finalSample
 	}
-	s.allow(p.Budget-reserve, p.Work*6/10)
 	s.patience = p.Work / 4
+	s.allow(p.Budget-reserve, p.Work*3/10) // so that a long script's first cuts leave work for the other ways
+	passes{s}.cutRoughly()
+	s.allow(p.Budget-reserve, p.Work*6/10)
 	passes{s}.apply()
+	if model.CountSteps(s.best.Script) > readable && s.boundByWork() { // tuning would be no use
+		s.patience = 0
+		s.allow(p.Budget-reserve, p.Work*8/10)
+		passes{s}.apply()
+	}
 	unfinished := s.stopped() && !s.stalled() && s.runs-s.runsAtGain <= max(s.runs/3, 4*batchSize)
 
 	s.patience = 0
@@ -126,12 +133,21 @@ func begin[T any](ctx context.Context, p ProblemOf[T]) (*search[T], error) {
 // passes has the parts of a search that are only for steps.
 type passes struct{ *search[Step] }
 
-// apply applies the passes, cheap ones first.
-func (s passes) apply() {
+// readable is the most steps that a reader will take in.
+const readable = 10
+
+// cutRoughly is the cheapest pass, which takes most of a long script.
+func (s passes) cutRoughly() {
 	s.keepExecuted()
 	s.removeSteps(1)
+}
+
+// apply applies the other passes, cheap ones first.
+func (s passes) apply() {
+	s.runsAtGain, s.workAtGain = s.runs, s.work
 	s.cutIdleTime()
 	s.loseAll()
+	s.findScene()
 	for len(s.best.Script) > 0 && !s.stopped() {
 		s.removeSteps(s.firstTries())
 		s.cutIdleTime()

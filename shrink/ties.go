@@ -13,13 +13,18 @@ import (
 // tieMargin is how long the faults stay on for a tied one, whose operation may be slow in coming.
 const tieMargin = time.Second
 
-// observedTunings runs the best script once more, and returns the scripts that say what happened in that run.
-func (s passes) observedTunings() (candidates [][]Step) {
-	if s.problem.Observe == nil || s.stopped() {
-		return nil
+// observe runs the best script once more, to learn what its faults meet.
+func (s passes) observe() (ties []Tie, ranks []Rank) {
+	if s.problem.Observe != nil && !s.stopped() {
+		ties, ranks, s.err = s.problem.Observe(s.ctx, s.best)
+		s.runs, s.work = s.runs+1, s.work+s.runWork
 	}
-	ties, ranks, err := s.problem.Observe(s.ctx, s.best)
-	s.runs, s.work, s.err = s.runs+1, s.work+s.runWork, err
+	return ties, ranks
+}
+
+// observedTunings returns the scripts that say what happened in the best one's run.
+func (s passes) observedTunings() (candidates [][]Step) {
+	ties, ranks := s.observe()
 	script := s.best.Script
 	ranked := withRanks(script, ranks)
 	candidates = append(candidates, ranked, withRanks(script, ranks[:min(1, len(ranks))]))

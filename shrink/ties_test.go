@@ -55,3 +55,21 @@ func TestOnlyAFaultThatTheRunHadStandsInForTheWorkloadsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultThatPicksTheLeaderNeedsNoStepsToElectIt(t *testing.T) {
+	var script []Step
+	for i := range 12 {
+		script = append(script, model.Action{At: time.Duration(i) * time.Minute, Name: "elect"})
+	}
+	script = append(script, model.Fault{At: time.Hour, Kind: model.Pause, Nodes: []string{"c"}})
+	p := observing(script, nil, nil, func(script []Step) bool {
+		return hasFault(script, func(f model.Fault) bool { return f.Parameters[model.Busiest].Value == 2 })
+	})
+	p.Observe = func(_ context.Context, trial Trial) ([]Tie, []Rank, error) {
+		return nil, []Rank{{Step: slices.IndexFunc(trial.Script, is[model.Fault]), Busiest: 2}}, nil
+	}
+	p.Budget = 160 // too few to tune with
+	if result := mustShrink(t, p); model.CountSteps(result.Script) != 1 {
+		t.Errorf("got %+v, want the pause alone", result.Script)
+	}
+}

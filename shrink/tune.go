@@ -38,6 +38,7 @@ func (s passes) tune() {
 		s.removeReliably()
 		s.renewNotes()
 	}
+	s.dropRanks()
 	s.nameTheStruck()
 }
 
@@ -178,7 +179,7 @@ func tunings(script []Step) [][]Step {
 	if slices.ContainsFunc(script, hasDamage) {
 		candidates = append(candidates, everyCrash(script, allDamage), everyCrash(together(script), allDamage))
 	}
-	for _, change := range []func(script []Step, i int) [][]Step{pickedByRank, otherGaps, longerFault, strongerFault, tiedFault} {
+	for _, change := range []func(script []Step, i int) [][]Step{pickedByRank, otherGaps, longerFault, strongerFault, largerValues, tiedFault} {
 		for i, step := range script {
 			if model.Timed(step) {
 				candidates = append(candidates, change(script, i)...)
@@ -284,6 +285,18 @@ func strongerFault(script []Step, i int) (candidates [][]Step) {
 		if fault, ok := script[i].(model.Fault); ok && fault.Parameters[p].Given {
 			_, fault.Parameters[p].Value = p.Range()
 			candidates = append(candidates, replaced(script, i, Step(fault)))
+		}
+	}
+	return candidates
+}
+
+// largerValues gives an action the most that it may draw, since lowering its values has left them barely enough.
+func largerValues(script []Step, i int) (candidates [][]Step) {
+	action, _ := script[i].(model.Action)
+	for j, v := range action.Values {
+		if v.Value > v.Lo && v.Value < v.Hi { // one that could go all the way down does not matter
+			v.Value = v.Hi
+			candidates = append(candidates, replaced(script, i, withValues(action, replaced(action.Values, j, v))))
 		}
 	}
 	return candidates

@@ -1,0 +1,92 @@
+package shrink
+
+import (
+	"slices"
+	"time"
+
+	"github.com/seedsweep/seedsweep/internal/model"
+)
+
+// A script stays long when each step does its bit to arrange the state that one or two of them need, such as who leads.
+// No single cut keeps that state. These passes say what the faults need instead, so that the arranging can go.
+
+const (
+	// longScript is the most steps that a script may have without these passes.
+	longScript = 6
+	// lead is how long after the start a scene is put on, at the latest.
+	lead = 5 * time.Second
+)
+
+// findScene has the faults pick their nodes by rank, and looks for one or two of them that fail by themselves.
+func (s passes) findScene() {
+	if model.CountSteps(s.best.Script) <= longScript || !slices.ContainsFunc(s.best.Script, is[model.Fault]) {
+		return
+	}
+	_, ranks := s.observe()
+	ranked := withRanks(s.best.Script, ranks)
+	if s.first(s.within(minTries), scenes(ranked)) < 0 {
+		s.try(1, ranked)
+	}
+}
+
+// scenes returns short scripts, each of one fault or two in a row, and the actions that are nearest to them.
+// The latest come first, since a run ends at its failure.
+func scenes(script []Step) (candidates [][]Step) {
+	var faults []int
+	for i, step := range script {
+		if is[model.Fault](step) {
+			faults = append(faults, i)
+		}
+	}
+	for width := 1; width <= 2; width++ {
+		for last := len(faults); last >= width; last-- {
+			short := scene(script, faults[last-width:last])
+			candidates = append(candidates, short, withLargestValues(short))
+		}
+	}
+	return distinct(script, candidates)
+}
+
+// scene keeps some faults, the actions while they last, and the action on each side. It starts early.
+func scene(script []Step, faults []int) []Step {
+	var until time.Duration
+	for _, i := range faults {
+		until = max(until, script[i].(model.Fault).At+script[i].(model.Fault).For)
+	}
+	from, to := faults[0], len(script)
+	for from > 0 && !is[model.Action](script[from]) {
+		from--
+	}
+	if i := slices.IndexFunc(script, func(step Step) bool { return is[model.Action](step) && model.TimeOf(step) > until }); i >= 0 {
+		to = i
+	}
+	kept := lasting(without(script, func(i int) bool {
+		return model.Timed(script[i]) && (i < from || i > to || is[model.Fault](script[i]) && !slices.Contains(faults, i))
+	}), until)
+	return shifted(kept, 0, max(0, model.TimeOf(script[from])-lead))
+}
+
+// withLargestValues has each action draw the most that it may, to make up for those that are gone.
+func withLargestValues(script []Step) []Step {
+	for i, step := range script {
+		if is[model.Action](step) {
+			values := valuesOf(step)
+			for j := range values {
+				values[j].Value = max(values[j].Value, values[j].Hi)
+			}
+			script = replaced(script, i, withValues(step, values))
+		}
+	}
+	return script
+}
+
+// dropRanks has a fault strike the node that it names, where that is as reliable.
+func (s passes) dropRanks() {
+	for i, step := range s.best.Script {
+		if fault, _ := step.(model.Fault); fault.Parameters[model.Busiest].Given {
+			fault.Parameters[model.Busiest] = model.Argument{}
+			s.estimateRate()
+			s.tryAsReliable(replaced(s.best.Script, i, Step(fault)))
+		}
+	}
+}
