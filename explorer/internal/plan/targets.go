@@ -158,12 +158,17 @@ func (f finder) workload(ctx context.Context, w wire.Workload, all []wire.Worklo
 // subtests returns the subtests of an ordinary test that the pattern selects. Only a run shows what
 // subtests there are, and one that fails may not reach them all, so a name that is spelled out is tried too.
 func (f finder) subtests(ctx context.Context, test string) (targets []Target, _ error) {
-	run, err := f.pool.Run(ctx, f.request(test, wire.Probe))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", test, err)
+	var names []string
+	patterns := f.Run.matching(test)
+	// A run of all the subtests may take far longer than the one that is wanted.
+	if slices.ContainsFunc(patterns, func(levels []*regexp.Regexp) bool { return slices.ContainsFunc(levels[1:], matchesOthers) }) {
+		run, err := f.pool.Run(ctx, f.request(test, wire.Probe))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", test, err)
+		}
+		names = run.Subtests
 	}
-	names := run.Subtests
-	for _, levels := range f.Run.matching(test) {
+	for _, levels := range patterns {
 		name := test
 		for _, level := range levels[1:] {
 			name += "/" + spelledBy(level)
@@ -198,4 +203,9 @@ func spelledBy(level *regexp.Regexp) string {
 		text = strings.TrimSuffix(text, "$")
 	}
 	return escape.ReplaceAllString(text, "$1")
+}
+
+// matchesOthers tells whether a level of a pattern may match any name but the one that it spells.
+func matchesOthers(level *regexp.Regexp) bool {
+	return level.String() != "^"+regexp.QuoteMeta(spelledBy(level))+"$"
 }
