@@ -7,6 +7,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+for program in etcd kube-apiserver kube-controller-manager kubectl podman jq openssl; do
+	command -v $program >/dev/null || { echo "$program is not on PATH" >&2; exit 2; }
+done
+
 port=${PORT:-26440} # and the next two
 temp=$(mktemp -d)
 image=localhost/seedsweep-pod:$$
