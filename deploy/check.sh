@@ -70,7 +70,9 @@ run_pod() {
 	# The controller adds the index, as a reference to a label or an annotation of the pod.
 	mapfile -t variables < <(jq -r '.metadata as $m | .spec.containers[0].env[] | "--env=\(.name)=\(.value //
 		(.valueFrom.fieldRef.fieldPath | capture("metadata.(?<map>\\w+)..(?<key>.*)..$") | $m[.map][.key]))"' <<<"$pod")
-	podman run --rm --network=none --env=PATH=/usr/bin "${variables[@]}" --volume /usr:/usr:ro \
+	# podman's own limits may be above the host's, and the container then does not start.
+	podman run --rm --ulimit=nofile=4096:4096 --ulimit=nproc=4096:4096 \
+		--network=none --env=PATH=/usr/bin "${variables[@]}" --volume /usr:/usr:ro \
 		--volume "$temp/volume:$(jq -r '.spec.containers[0].volumeMounts[0].mountPath' <<<"$pod")" $image "${command[@]}" >"$temp/pod.log" 2>&1
 }
 
