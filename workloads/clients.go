@@ -216,6 +216,16 @@ func (r *run[C]) await(done func() bool) bool {
 	return true
 }
 
+// catchUp reads until nothing is lost, or the time for recovery has passed. It returns the last read.
+func catchUp[C, Op any](r *run[C], history *[]Op, read func() Op, lost func([]Op, Op) *check.Violation) (last Op) {
+	r.await(func() (whole bool) {
+		last = read()
+		r.locked(func() { whole = lost(*history, last) == nil })
+		return whole
+	})
+	return last
+}
+
 func (r *run[C]) locked(f func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -247,6 +257,12 @@ func (s *session[C]) begin(span *check.Span, record func()) {
 		*span = check.Span{Client: s.client, Session: s.number, Call: s.tick(), Return: check.Never}
 		record()
 	})
+}
+
+// call begins an operation, and puts it in a history.
+func call[C any, Op interface{ Own() *check.Span }](s *session[C], history *[]Op, op Op) Op {
+	s.begin(op.Own(), func() { *history = append(*history, op) })
+	return op
 }
 
 // end ends a span with its call's error, which it returns. If there is none, it calls record to keep the result.

@@ -45,19 +45,14 @@ type log struct {
 	cursors []int64
 }
 
-func (r *log) call(s *session[LogClient], op *check.LogOp) *check.LogOp {
-	s.begin(&op.Span, func() { r.history = append(r.history, op) })
-	return op
-}
-
 func (r *log) append(ctx context.Context, s *session[LogClient]) error {
-	op := r.call(s, &check.LogOp{Appended: r.fresh()})
+	op := call(s, &r.history, &check.LogOp{Appended: r.fresh()})
 	offset, err := s.conn.Append(ctx, op.Appended)
 	return s.end(&op.Span, op, err, func() { op.Records = []Record{{Offset: offset, Value: op.Appended}} })
 }
 
 func (r *log) read(ctx context.Context, s *session[LogClient], from int64) (*check.LogOp, error) {
-	op := r.call(s, &check.LogOp{From: from})
+	op := call(s, &r.history, &check.LogOp{From: from})
 	records, err := s.conn.Read(ctx, from)
 	return op, s.end(&op.Span, op, err, func() { op.Records = slices.Clone(records) })
 }
@@ -84,12 +79,7 @@ func after(op *check.LogOp) int64 {
 // readBack has every client read the whole log until nothing is missing, and checks the history so far.
 func (r *log) readBack() {
 	r.together(func(c *client[LogClient]) {
-		var last *check.LogOp
-		r.await(func() (whole bool) {
-			last = r.scan(c)
-			r.locked(func() { whole = check.LostRecord(r.history, last) == nil })
-			return whole
-		})
+		last := catchUp(r.run, &r.history, func() *check.LogOp { return r.scan(c) }, check.LostRecord)
 		r.locked(func() { last.Final = true })
 	})
 	r.assert(func() *check.Violation { return check.Log(r.history) })

@@ -57,19 +57,14 @@ type registers struct {
 	history []*check.RegisterOp
 }
 
-func (r *registers) call(s *session[KV], op *check.RegisterOp) *check.RegisterOp {
-	s.begin(&op.Span, func() { r.history = append(r.history, op) })
-	return op
-}
-
 func (r *registers) get(ctx context.Context, s *session[KV], key string) (string, error) {
-	op := r.call(s, &check.RegisterOp{Kind: check.Get, Key: key})
+	op := call(s, &r.history, &check.RegisterOp{Kind: check.Get, Key: key})
 	value, err := s.conn.Get(ctx, key)
 	return value, s.end(&op.Span, op, err, func() { op.Value = value })
 }
 
 func (r *registers) put(ctx context.Context, s *session[KV], key string) error {
-	op := r.call(s, &check.RegisterOp{Kind: check.Put, Key: key, Value: r.fresh()})
+	op := call(s, &r.history, &check.RegisterOp{Kind: check.Put, Key: key, Value: r.fresh()})
 	return s.end(&op.Span, op, s.conn.Put(ctx, key, op.Value), nothing)
 }
 
@@ -83,7 +78,7 @@ func (r *registers) update(ctx context.Context, s *session[KV], key string) (wro
 	case !canSwap:
 		return true, r.put(ctx, s, key)
 	}
-	op := r.call(s, &check.RegisterOp{Kind: check.Swap, Key: key, Old: old, Value: r.fresh()})
+	op := call(s, &r.history, &check.RegisterOp{Kind: check.Swap, Key: key, Old: old, Value: r.fresh()})
 	swapped, err := swapper.CompareAndSwap(ctx, key, old, op.Value)
 	return swapped, s.end(&op.Span, op, err, func() { op.Missed = !swapped })
 }

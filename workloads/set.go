@@ -31,7 +31,10 @@ func Set(w *sim.World, connect func(client int) SetClient, options ...Option) {
 		},
 	})
 	r.inTurn(func(c *client[SetClient]) { c.retry(r.add) })
-	r.together(r.catchUp)
+	r.together(func(c *client[SetClient]) {
+		last := catchUp(r.run, &r.history, func() *check.SetOp { return read(c, r.read) }, check.LostElement)
+		r.locked(func() { last.Final = true })
+	})
 	r.assert(func() *check.Violation { return check.Set(r.history, r.bySession) })
 }
 
@@ -40,29 +43,13 @@ type set struct {
 	history []*check.SetOp
 }
 
-func (r *set) call(s *session[SetClient], op *check.SetOp) *check.SetOp {
-	s.begin(&op.Span, func() { r.history = append(r.history, op) })
-	return op
-}
-
 func (r *set) add(ctx context.Context, s *session[SetClient]) error {
-	op := r.call(s, &check.SetOp{Added: r.fresh()})
+	op := call(s, &r.history, &check.SetOp{Added: r.fresh()})
 	return s.end(&op.Span, op, s.conn.Add(ctx, op.Added), nothing)
 }
 
 func (r *set) read(ctx context.Context, s *session[SetClient]) (*check.SetOp, error) {
-	op := r.call(s, new(check.SetOp))
+	op := call(s, &r.history, new(check.SetOp))
 	elements, err := s.conn.Read(ctx)
 	return op, s.end(&op.Span, op, err, func() { op.Elements = slices.Clone(elements) })
-}
-
-// catchUp reads until nothing is missing, or time is up, and makes the last read the client's final one.
-func (r *set) catchUp(c *client[SetClient]) {
-	var last *check.SetOp
-	r.await(func() (whole bool) {
-		last = read(c, r.read)
-		r.locked(func() { whole = check.LostElement(r.history, last) == nil })
-		return whole
-	})
-	r.locked(func() { last.Final = true })
 }

@@ -4,16 +4,14 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 )
 
 var names = []string{"a", "b", "c"}
@@ -24,7 +22,7 @@ func TestMirror(t *testing.T) {
 			w.Start(name, sim.Command("./server", "-id", name, "-peers", "a,b,c"))
 		}
 		w.Chaos()
-		exercise(w)
+		workloads.Set(w, connect, workloads.Operations(30))
 	})
 }
 
@@ -35,42 +33,44 @@ func TestLazySync(t *testing.T) {
 			w.Start(name, sim.Command("./server", "-id", name, "-peers", "a,b,c", "-lazy"))
 		}
 		w.Chaos()
-		exercise(w)
-	}, explorer.Expect("acknowledged items survive"))
+		workloads.Set(w, connect, workloads.Operations(30))
+	}, explorer.Expect(workloads.ElementsSurvive))
 }
 
-func exercise(w *sim.World) {
-	var acknowledged []string
-	sent := 0
-	w.Repeat(20, map[string]func(){"add": func() {
-		sent++
-		item := fmt.Sprint("item", sent)
-		if _, err := call(context.Background(), http.MethodPut, names[sim.Int("node", 0, len(names)-1)]+"/"+item); err == nil {
-			acknowledged = append(acknowledged, item)
-		}
-	}})
-	w.Calm()
-	sim.Sometimes(len(acknowledged) < sent, "an addition failed")
+// A client adds items through one server.
+type client struct{ server string }
+
+func connect(number int) workloads.SetClient { return client{names[number%len(names)]} }
+
+func (c client) Add(ctx context.Context, item string) error {
+	_, err := call(ctx, http.MethodPut, c.server+"/"+item)
+	return err
+}
+
+// Read returns the items that every server has, since an addition that failed may have reached only some.
+func (client) Read(ctx context.Context) (items []string, _ error) {
+	copies := map[string]int{}
 	for _, name := range names {
-		var listed string
-		sim.Eventually("every server answers", time.Minute, func(ctx context.Context) (err error) {
-			listed, err = call(ctx, http.MethodGet, name)
-			return err
-		})
-		for _, item := range acknowledged {
-			sim.Always(slices.Contains(strings.Fields(listed), item), "acknowledged items survive", "item", item, "node", name)
+		listed, err := call(ctx, http.MethodGet, name)
+		if err != nil {
+			return nil, err
+		}
+		for item := range strings.FieldsSeq(listed) {
+			copies[item]++
+			if copies[item] == len(names) {
+				items = append(items, item)
+			}
 		}
 	}
+	return items, nil
 }
-
-var client = &http.Client{Timeout: 2 * time.Second}
 
 func call(ctx context.Context, method, address string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+address, nil)
 	if err != nil {
 		return "", err
 	}
-	reply, err := client.Do(request)
+	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return "", err
 	}

@@ -37,6 +37,9 @@ type Span struct {
 
 func (s Span) span() Span { return s }
 
+// Own gives generic code the span of an operation that embeds one.
+func (s *Span) Own() *Span { return s }
+
 // before tells whether one operation had returned when another was called.
 func (s Span) before(other Span) bool { return s.Return < other.Call }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 
 	"github.com/seedsweep/seedsweep/sim"
@@ -19,19 +18,19 @@ const (
 
 var memberNames = []string{"a", "b", "c"}
 
-// options vary a workload. The zero value has etcd's default settings, and every default fault.
+// options vary a workload. The zero value has etcd's default settings.
 type options struct {
 	// snapshotOften lets a short run reach snapshots, and members that need one to catch up.
 	snapshotOften bool
-	// keepTornLog leaves out mendLog.
-	keepTornLog bool
-	reads       []clientv3.OpOption
-	faults      []sim.Fault
+	// compactSlowly makes a compaction commit after each revision, in place of each thousand.
+	compactSlowly bool
+	// mendLog is for the strict disk, on which a torn log would hide every other failure.
+	mendLog bool
 	// server, if not empty, is the package of the etcd command, which the members then run in place of an embedded one.
 	server string
 }
 
-// bootCluster starts the members. They elect a leader in their own time.
+// bootCluster starts the members, and waits until each answers.
 func bootCluster(w *sim.World, o options) (members []*sim.Node) {
 	for _, name := range memberNames {
 		if o.server != "" {
@@ -43,7 +42,10 @@ func bootCluster(w *sim.World, o options) (members []*sim.Node) {
 			if o.snapshotOften {
 				cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 10, 5
 			}
-			if !o.keepTornLog {
+			if o.compactSlowly {
+				setCompactionBatch(cfg, 1)
+			}
+			if o.mendLog {
 				err := mendLog(cfg.Dir)
 				sim.Always(err == nil, "the log can be mended", err)
 			}
@@ -59,6 +61,14 @@ func bootCluster(w *sim.World, o options) (members []*sim.Node) {
 			}
 		})
 		members = append(members, node)
+	}
+	for _, name := range memberNames {
+		conn := dial(name)
+		sim.Eventually("a new member answers", time.Minute, func(ctx context.Context) error {
+			_, err := conn.Get(ctx, "any")
+			return err
+		})
+		conn.Close()
 	}
 	return members
 }
@@ -90,12 +100,3 @@ func command(server, name string) sim.Program {
 }
 
 func urls(host string) []url.URL { return []url.URL{{Scheme: "http", Host: host}} }
-
-// eventually calls try until it returns nil, or limit has passed. It returns the last result.
-func eventually(limit time.Duration, try func() error) error {
-	for start := time.Now(); ; time.Sleep(250 * time.Millisecond) {
-		if err := try(); err == nil || time.Since(start) > limit {
-			return err
-		}
-	}
-}

@@ -3,105 +3,111 @@
 package etcd
 
 import (
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/seedsweep/seedsweep/explorer"
-	"github.com/seedsweep/seedsweep/history"
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 )
 
-var keys = []string{"x", "y", "z"}
+// withPowerOn is the default families but for power loss.
+var withPowerOn = []sim.Fault{sim.Partitions, sim.Drops, sim.Resets, sim.Kills, sim.Pauses, sim.Stalls, sim.ClockSkew}
 
-// maxOverlap bounds the calls in progress on a key, since the check is exponential in it.
-const maxOverlap = 6
+func register(w *sim.World, o options, faults ...sim.Fault) {
+	bootCluster(w, o)
+	w.Chaos(faults...)
+	workloads.Register(w, connectKV())
+}
+
+func log(w *sim.World, o options, faults ...sim.Fault) {
+	bootCluster(w, o)
+	w.Chaos(faults...)
+	workloads.Log(w, connectRecords())
+}
 
 // TestChaos has etcd's default settings, under every default fault.
 func TestChaos(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) { exercise(w, options{}) }, explorer.Seeds(5))
+	explorer.Test(t, func(w *sim.World) { register(w, options{}) }, explorer.Seeds(5))
+}
+
+func TestTransactions(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		bootCluster(w, options{})
+		w.Chaos()
+		workloads.Transactions(w, workloads.StrictSerializable, connectSTM())
+	}, explorer.Seeds(5))
+}
+
+// TestLocks counts on less than the whole lease, since a member's clock may run 5% fast.
+func TestLocks(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		bootCluster(w, options{})
+		w.Chaos()
+		workloads.Lock(w, connectMutex(), workloads.Lease(leaseTTL*9/10))
+	}, explorer.Seeds(5))
+}
+
+// TestWatches allows for the backoffs of TCP and gRPC, which both grow to two minutes. On v3.5.5 it finds etcd-io/etcd#15271.
+func TestWatches(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		bootCluster(w, options{snapshotOften: true})
+		w.Chaos(withPowerOn...)
+		workloads.Log(w, connectWatched(), workloads.Recovery(5*time.Minute))
+	}, explorer.Seeds(5))
 }
 
 // TestSnapshots finds that a member silently loses writes, or for the same cause panics at every start.
 // README.md explains how.
 func TestSnapshots(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		exercise(w, options{snapshotOften: true})
-	}, explorer.Seeds(100), explorer.Expect(history.Linearizable), explorer.Expect("failed to recover v3 backend from snapshot"))
+		log(w, options{snapshotOften: true}, sim.Crashes, sim.Partitions)
+	}, explorer.Seeds(100), explorer.Expect("record"), explorer.Expect("failed to recover v3 backend from snapshot"))
 }
 
 // TestSnapshotsWithPowerOn is its twin without that cause.
 func TestSnapshotsWithPowerOn(t *testing.T) {
-	faults := []sim.Fault{sim.Partitions, sim.Drops, sim.Resets, sim.Kills, sim.Pauses, sim.Stalls, sim.ClockSkew}
-	explorer.Test(t, func(w *sim.World) { exercise(w, options{snapshotOften: true, faults: faults}) }, explorer.Seeds(5))
+	explorer.Test(t, func(w *sim.World) { log(w, options{snapshotOften: true}, withPowerOn...) }, explorer.Seeds(5))
 }
 
 // TestTornLog finds that a member will not start after a power loss has torn a sector of its log.
 func TestTornLog(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		w.SetDisk(sim.StrictDisk)
-		exercise(w, options{keepTornLog: true, faults: []sim.Fault{sim.Crashes}})
+		register(w, options{}, sim.Crashes)
 	}, explorer.Seeds(100), explorer.Expect("a member starts"))
 }
 
 // TestPauses has only pauses, long enough for an election, after which a deposed leader does not know it.
 func TestPauses(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		exercise(w, options{faults: []sim.Fault{sim.Pauses.AtMost(1).For(3 * time.Second).Every(500 * time.Millisecond)}})
+		register(w, options{}, sim.Pauses.AtMost(1).For(3*time.Second).Every(500*time.Millisecond))
 	}, explorer.Seeds(5))
 }
 
 // TestSerializableReads shows that the check can fail: etcd documents that these reads may be stale.
 func TestSerializableReads(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		exercise(w, options{reads: []clientv3.OpOption{clientv3.WithSerializable()}})
-	}, explorer.Seeds(20), explorer.Expect(history.Linearizable))
+		bootCluster(w, options{})
+		w.Chaos()
+		workloads.Register(w, connectKV(clientv3.WithSerializable()))
+	}, explorer.Seeds(20), explorer.Expect(workloads.Linearizable))
 }
 
-// exercise reads and writes under faults, and then checks that the cluster recovers and was linearizable.
-func exercise(w *sim.World, o options) {
-	bootCluster(w, o)
-	c := bootClients(w)
-	c.awaitService(keys[0])
+// TestBusyWriters stalls and kills members. On v3.5.2 it finds etcd-io/etcd#13766.
+func TestBusyWriters(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		log(w, options{}, sim.Stalls.Every(20*time.Millisecond), sim.Kills.AtMost(1).Every(time.Second).For(100*time.Millisecond))
+	}, explorer.Seeds(5))
+}
 
-	var pending sync.WaitGroup
-	overlap := make([]atomic.Int32, len(keys))
-	// start does not wait for the call, so that calls overlap.
-	start := func(call func(member, key string)) {
-		member := drawMember()
-		k := sim.Int("key", 0, len(keys)-1)
-		if overlap[k].Load() == maxOverlap {
-			return
-		}
-		overlap[k].Add(1)
-		pending.Go(func() {
-			defer overlap[k].Add(-1)
-			call(member, keys[k])
-		})
-	}
-	w.Chaos(o.faults...)
-	w.Repeat(150, map[string]func(){
-		"put": func() {
-			start(func(member, key string) {
-				err := c.put(member, key)
-				sim.Sometimes(err == nil, "a write was acknowledged")
-				sim.Sometimes(err != nil, "a write was left in doubt")
-			})
-		},
-		"get": func() {
-			start(func(member, key string) { sim.Sometimes(c.get(member, key, o.reads...) == nil, "a read was answered") })
-		},
-		// An election takes seconds, and a run should see some.
-		"rest": func() { time.Sleep(250 * time.Millisecond) },
-	})
-	w.Calm()
-
-	pending.Wait()
-	c.awaitService(keys...)
-	err := eventually(time.Minute, func() error { return c.put(memberNames[0], keys[0]) })
-	sim.Always(err == nil, "a write commits once the faults are over", err)
-	c.history.Assert()
+// TestReadBack pauses members for long enough to be deposed. Links are slow, as between regions, so that a pause
+// finds calls in progress. On v3.6.8 it finds etcd-io/etcd#20418.
+func TestReadBack(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		w.SetLink(sim.Link{MinDelay: 20 * time.Millisecond, MaxDelay: 60 * time.Millisecond})
+		register(w, options{}, sim.Pauses.AtMost(1).For(3500*time.Millisecond).Every(500*time.Millisecond))
+	}, explorer.Seeds(5))
 }

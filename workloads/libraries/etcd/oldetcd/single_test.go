@@ -7,7 +7,6 @@ package oldetcd
 import (
 	"context"
 	"net/url"
-	"strconv"
 	"testing"
 	"time"
 
@@ -16,60 +15,41 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/seedsweep/seedsweep/explorer"
-	"github.com/seedsweep/seedsweep/history"
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 )
 
-const key = "x"
-
 // TestSingleMember finds etcd-io/etcd#14370: a write is acknowledged before it is in the log.
-// The other failure, a torn log, is in every version.
+// The time for recovery allows for the backoffs of TCP and gRPC.
 func TestSingleMember(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		w.Node("etcd", serve)
-		client, err := clientv3.New(clientv3.Config{Endpoints: []string{"etcd:2379"}, Logger: zap.NewNop()})
+		conn, err := clientv3.New(clientv3.Config{Endpoints: []string{"etcd:2379"}, Logger: zap.NewNop()})
 		sim.Always(err == nil, "the client starts", err)
-		defer client.Close()
-
-		h := history.New(history.Register[string]())
-		writes := 0
-		write := func() {
-			ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-			defer cancel()
-			writes++
-			value := strconv.Itoa(writes)
-			op := h.Begin("client", history.Write(value))
-			if _, err := client.Put(ctx, key, value); err == nil {
-				op.Return("")
-			}
-		}
-		read := func(limit time.Duration) error {
-			ctx, cancel := context.WithTimeout(context.Background(), limit)
-			defer cancel()
-			op := h.Begin("client", history.Read[string]())
-			answer, err := client.Get(ctx, key)
-			switch {
-			case err != nil:
-				op.Discard()
-			case len(answer.Kvs) == 0:
-				op.Return("")
-			default:
-				op.Return(string(answer.Kvs[0].Value))
-			}
-			return err
-		}
-		awaitService := func() {
-			err := read(5 * time.Minute) // the client retries by itself
-			sim.Always(err == nil, "the member answers while there are no faults", err)
-		}
-
-		awaitService()
+		defer conn.Close()
+		_, err = conn.Get(context.Background(), "any")
+		sim.Always(err == nil, "a new member answers", err)
 		w.Chaos()
-		w.Repeat(40, map[string]func(){"write": write, "read": func() { _ = read(2 * time.Second) }})
-		w.Calm()
-		awaitService()
-		h.Assert()
-	}, explorer.Seeds(300), explorer.Expect(history.Linearizable), explorer.Expect("the member starts"))
+		workloads.Set(w, func(int) workloads.SetClient { return set{conn} }, workloads.Operations(40), workloads.Recovery(5*time.Minute))
+	}, explorer.Seeds(300), explorer.Expect(workloads.ElementsSurvive))
+}
+
+type set struct{ conn *clientv3.Client }
+
+func (s set) Add(ctx context.Context, element string) error {
+	_, err := s.conn.Put(ctx, element, "")
+	return err
+}
+
+func (s set) Read(ctx context.Context) (elements []string, _ error) {
+	answer, err := s.conn.Get(ctx, "", clientv3.WithPrefix())
+	if err != nil {
+		return nil, err
+	}
+	for _, pair := range answer.Kvs {
+		elements = append(elements, string(pair.Key))
+	}
+	return elements, nil
 }
 
 func serve(ctx context.Context) {

@@ -6,20 +6,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"net/url"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 )
 
-const (
-	survive = "acknowledged notes survive"
-	intact  = "the database is intact"
-)
+const intact = "the database is intact"
 
 func TestMattn(t *testing.T)   { settings(t, "./mattn") }
 func TestModernc(t *testing.T) { settings(t, "./modernc") }
@@ -35,72 +31,82 @@ func settings(t *testing.T, program string) {
 	test("TRUNCATE", "FULL")
 	test("DELETE", "EXTRA")
 
-	lost := explorer.Expect(survive)
-	corrupt := []explorer.Option{lost, explorer.Expect(intact), explorer.Expect("exited with status 1")}
+	lost := explorer.Expect(workloads.ElementsSurvive)
+	corrupt := []explorer.Option{lost, explorer.Expect(intact), explorer.Expect(workloads.Recovers), explorer.Expect("exited with status 1")}
 	test("DELETE", "FULL", lost)
 	test("WAL", "OFF", lost)
 	test("DELETE", "OFF", corrupt...)
 }
 
-// powerLoss has three clients add and list notes while the service's power fails.
+// powerLoss has clients add and list notes while the service's power fails.
 func powerLoss(program, journal, synchronous string) func(*sim.World) {
 	return func(w *sim.World) {
-		w.Start("db", sim.Command(program, "-db", "/tmp/notes.db", "-journal", journal, "-synchronous", synchronous))
+		start(w, program, journal, synchronous)
 		w.Chaos(sim.Crashes)
-
-		var mu sync.Mutex
-		var sent int
-		var acknowledged []string
-		add := func() {
-			mu.Lock()
-			sent++
-			name := fmt.Sprint("n", sent)
-			mu.Unlock()
-			if _, err := call(context.Background(), "PUT", "/notes/"+name); err == nil {
-				mu.Lock()
-				acknowledged = append(acknowledged, name)
-				mu.Unlock()
-			}
-		}
-		list := func(ctx context.Context) error {
-			mu.Lock()
-			want := acknowledged
-			mu.Unlock()
-			body, err := call(ctx, "GET", "/notes")
-			if err != nil {
-				return err
-			}
-			got := strings.Fields(body)
-			for _, name := range want {
-				sim.Always(slices.Contains(got, name), survive, "lost", name)
-			}
-			return nil
-		}
-
-		var clients sync.WaitGroup
-		for range 3 {
-			clients.Go(func() {
-				w.Repeat(20, map[string]func(){"add": add, "list": func() { list(context.Background()) }})
-			})
-		}
-		clients.Wait()
-
-		w.Calm()
-		sim.Eventually(intact, time.Minute, func(ctx context.Context) error {
-			verdict, err := call(ctx, "GET", "/integrity")
-			if err == nil && verdict != "ok" {
-				return fmt.Errorf("integrity_check: %s", verdict)
-			}
-			return err
-		})
-		sim.Eventually("the service answers", time.Minute, list)
+		workloads.Set(w, func(int) workloads.SetClient { return notes{} }, workloads.Operations(60))
+		verdict, err := call(context.Background(), "GET", "/integrity")
+		sim.Always(verdict == "ok", intact, verdict, err)
 	}
+}
+
+// TestTransactions has every default fault.
+func TestTransactions(t *testing.T) {
+	for _, driver := range []string{"mattn", "modernc"} {
+		t.Run(driver, func(t *testing.T) {
+			explorer.Test(t, func(w *sim.World) {
+				start(w, "./"+driver, "WAL", "FULL")
+				w.Chaos()
+				workloads.Transactions(w, workloads.StrictSerializable, func(int) workloads.Store { return store{} })
+			})
+		})
+	}
+}
+
+func start(w *sim.World, program, journal, synchronous string) {
+	w.Start("db", sim.Command(program, "-db", "/tmp/notes.db", "-journal", journal, "-synchronous", synchronous))
+}
+
+type notes struct{}
+
+func (notes) Add(ctx context.Context, name string) error {
+	_, err := call(ctx, "PUT", "/notes/"+name)
+	return err
+}
+
+func (notes) Read(ctx context.Context) ([]string, error) {
+	names, err := call(ctx, "GET", "/notes")
+	return strings.Fields(names), err
+}
+
+type store struct{}
+
+func (store) Transact(ctx context.Context, body func(workloads.KV) error) error {
+	path, err := call(ctx, "POST", "/transactions")
+	if err != nil {
+		return err
+	}
+	if err := body(transaction(path)); err != nil {
+		_, _ = call(ctx, "DELETE", path) // or else it times out
+		return err
+	}
+	_, err = call(ctx, "POST", path)
+	return err
+}
+
+// A transaction is its path.
+type transaction string
+
+func (t transaction) Get(ctx context.Context, key string) (string, error) {
+	return call(ctx, "GET", string(t)+"/"+key)
+}
+
+func (t transaction) Put(ctx context.Context, key, value string) error {
+	_, err := call(ctx, "PUT", string(t)+"/"+key+"?value="+url.QueryEscape(value))
+	return err
 }
 
 // call returns the body of the service's answer. After an error, the request may or may not have taken effect.
 func call(ctx context.Context, method, path string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, "http://db"+path, nil)
 	if err != nil {
 		return "", err

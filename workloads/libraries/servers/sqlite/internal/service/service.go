@@ -1,5 +1,5 @@
 // Package service is an ordinary HTTP service on SQLite, which knows nothing of the simulation.
-// It keeps a set of notes: PUT /notes/NAME adds one, and GET /notes lists them.
+// It keeps a set of notes: PUT /notes/NAME adds one, and GET /notes lists them. It also has transactions on a table of pairs.
 package service
 
 import (
@@ -24,7 +24,8 @@ func Main(driver, format string) {
 		log.Fatal(err)
 	}
 	db.SetMaxOpenConns(4)
-	if _, err := db.Exec(`CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, body BLOB)`); err != nil {
+	if _, err := db.Exec(`CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, body BLOB);
+		CREATE TABLE IF NOT EXISTS pairs (key TEXT PRIMARY KEY, value TEXT)`); err != nil {
 		log.Fatal(err)
 	}
 
@@ -37,6 +38,7 @@ func Main(driver, format string) {
 	})
 	http.HandleFunc("GET /notes", query(db, `SELECT coalesce(group_concat(name, ' '), '') FROM notes`))
 	http.HandleFunc("GET /integrity", query(db, `PRAGMA integrity_check(1)`))
+	serveTransactions(db)
 	log.Fatal(http.ListenAndServe(*address, nil))
 }
 

@@ -1,0 +1,12 @@
+//go:build !etcd35
+
+package etcd
+
+import "go.etcd.io/etcd/server/v3/embed"
+
+func setURLs(cfg *embed.Config, listen, advertise string) {
+	cfg.ListenClientUrls, cfg.AdvertiseClientUrls = urls(listen+clientPort), urls(advertise+clientPort)
+	cfg.ListenPeerUrls, cfg.AdvertisePeerUrls = urls(listen+peerPort), urls(advertise+peerPort)
+}
+
+func setCompactionBatch(cfg *embed.Config, limit int) { cfg.CompactionBatchLimit = limit }
