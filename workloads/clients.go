@@ -52,6 +52,8 @@ type session[C any] struct {
 	*run[C]
 	conn           C
 	client, number int
+	// abandoned is set, under mu, once the client has gone on without the session's latest operation.
+	abandoned bool
 }
 
 // An operation makes calls on a connection, and returns the error of any that failed.
@@ -154,9 +156,12 @@ func (c *client[C]) do(f func(*client[C])) {
 // try performs an operation, after connecting if need be.
 func (c *client[C]) try(timeout time.Duration, op operation[C]) error {
 	s, result := c.session, make(chan error, 1)
+	if s == nil {
+		s = &session[C]{run: c.run, client: c.number}
+	}
 	go func() {
-		if s == nil {
-			s = &session[C]{run: c.run, conn: c.connect(c.number), client: c.number}
+		if s.number == 0 {
+			s.conn = c.connect(c.number)
 			c.locked(func() {
 				c.sessions++
 				s.number = c.sessions
@@ -177,6 +182,7 @@ func (c *client[C]) try(timeout time.Duration, op operation[C]) error {
 			c.session = s
 		}
 	case <-timer.C:
+		c.locked(func() { s.abandoned = true })
 	}
 	return err
 }
@@ -270,6 +276,9 @@ func (s *session[C]) end(span *check.Span, op check.Operation, err error, record
 	var text string
 	s.locked(func() {
 		switch {
+		case s.abandoned:
+			// Late results would let any number of operations overlap, which no check of linearizability can afford.
+			err = errAbandoned
 		case err == nil:
 			span.Outcome, span.Return, s.succeeded = check.Done, s.tick(), true
 			record()

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
+	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
 	"github.com/seedsweep/seedsweep/workloads"
 )
@@ -70,6 +72,29 @@ func TestRegister(t *testing.T) {
 		"stale": {workloads.Linearizable}, "blind": {workloads.Linearizable}, "denies": {workloads.NothingFromNowhere},
 		"readonly": {workloads.Recovers}, "swapless": {workloads.Recovers},
 	})
+}
+
+// A frozen store ignores its callers' contexts until it thaws, and then answers them all.
+type frozen struct {
+	*registers
+	thaws time.Time
+}
+
+func (f frozen) Get(_ context.Context, key string) (string, error) {
+	time.Sleep(time.Until(f.thaws))
+	return f.registers.Get(context.Background(), key)
+}
+
+func (f frozen) Put(_ context.Context, key, value string) error {
+	time.Sleep(time.Until(f.thaws))
+	return f.registers.Put(context.Background(), key, value)
+}
+
+func TestLateAnswersLeaveTheCheckEasy(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		f := frozen{newRegisters(w, ""), time.Now().Add(time.Minute)}
+		workloads.Register(w, func(int) workloads.KV { return f }, workloads.Keys(1), workloads.Timeout(100*time.Millisecond))
+	}, explorer.Seeds(5))
 }
 
 // A replica lags behind the registers, and catches up a write at a time.

@@ -176,6 +176,9 @@ func (n *Inode) firstLosable() int {
 // Observe notes that a program has learnt of the file's size.
 func (n *Inode) Observe() { n.observed = true }
 
+// Unobserve says that nothing has depended on the last change after all.
+func (n *Inode) Unobserve() { n.observed = false }
+
 // CutShort ends the write that was made at a mark at an offset, and tells whether it could. It cannot once
 // anything has seen or followed the write.
 func (n *Inode) CutShort(mark Mark, end int64) bool {

@@ -222,18 +222,22 @@ type longWrite struct {
 	mark       disk.Mark
 	from, to   int64
 	began, due int64
+	// appends is set if it began at or past the file's end. No mapping can then have seen its later pages, since
+	// touching a page past the end is fatal.
+	appends bool
 }
 
 // cutWriteShort is for a process that has died. Its last long write keeps the pages that it had time for.
 func (p *Process) cutWriteShort() {
 	m, w := p.Machine, p.lastWrite
 	now := m.kernel.timeline.Now
-	if w.file == nil || now >= w.due || !m.powered || m.isMapped(w.file.inode) {
+	if w.file == nil || now >= w.due || !m.powered || !w.appends && m.isMapped(w.file.inode) {
 		return
 	}
 	reached := w.from + int64(float64(w.to-w.from)*(float64(now-w.began)/float64(w.due-w.began)))
 	end := max(reached/disk.PageSize, w.from/disk.PageSize+1) * disk.PageSize
 	if n := w.file.inode; n.CutShort(w.mark, end) {
+		m.refreshMapped(n, end, w.to)
 		if w.file.offset == w.to {
 			w.file.offset = end
 		}

@@ -256,6 +256,7 @@ func (f *diskFile) writeAt(t *Thread, p []byte, offset *int64) (int, syscall.Err
 	}
 	p = p[:min(int64(len(p)), t.Process.largestFile()-at)]
 	m.collectMapped(n, at, at+int64(len(p)))
+	appends := at >= n.Size
 	written, err := m.device.write(t, n, p, at)
 	if err != 0 {
 		return 0, err
@@ -263,13 +264,16 @@ func (f *diskFile) writeAt(t *Thread, p []byte, offset *int64) (int, syscall.Err
 	*offset = at + int64(written)
 	m.touch(n)
 	m.refreshMapped(n, at, *offset)
+	if appends {
+		n.Unobserve() // copying to a mapping is no read
+	}
 	f.notify(syscall.IN_MODIFY)
 	if f.open.flags&syscall.O_DSYNC != 0 {
 		return m.device.sync(t, f, at, *offset, written)
 	}
 	_, err = m.device.take(t, writeTime+int64(written)/bytesPerNanosecond, written)
 	if at/disk.PageSize != (*offset-1)/disk.PageSize && f.open.flags&syscall.O_DIRECT == 0 {
-		t.Process.lastWrite = longWrite{f, n.Disk().Mark(), at, *offset, m.kernel.timeline.Now, t.operation.due}
+		t.Process.lastWrite = longWrite{f, n.Disk().Mark(), at, *offset, m.kernel.timeline.Now, t.operation.due, appends}
 	}
 	return 0, err
 }

@@ -24,10 +24,20 @@ func TestEveryOpenFileHearsOfAFailedSync(t *testing.T) {
 	p.mustRead(second, "lost")
 }
 
-func TestAKillCutsALongWriteAtAPage(t *testing.T) {
+func TestAKillCutsALongWriteAtAPage(t *testing.T) { killWithinAWrite(t, false) }
+
+func TestAKillCutsAnAppendToAMappedFile(t *testing.T) { killWithinAWrite(t, true) }
+
+func killWithinAWrite(t *testing.T, mapped bool) {
 	const size = 100 * disk.PageSize
 	p := newRig(t).boot("a")
 	fd, data := p.open("/tmp/f", syscall.O_CREAT|syscall.O_RDWR), make([]byte, size)
+	if mapped {
+		// The rig has no host to take memory from, so this mapping is empty, and another process's.
+		p.write(fd, string(make([]byte, 2*disk.PageSize)))
+		file := p.thread.Process.lastWrite.file
+		p.machine.mappings = append(p.machine.mappings, &mapping{file: file, shared: true, owner: new(Process)})
+	}
 	if _, err := p.kernel.write(&p.thread, uintptr(fd), data); err != blocked {
 		t.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func TestUnsynced(t *testing.T) {
 		h := start(w, false)
 		w.Chaos(sim.Crashes)
 		workloads.Transactions(w, workloads.ReadCommitted, h.Store(transact))
-	}, explorer.Seeds(10))
+	}, explorer.Seeds(30), explorer.Expect(workloads.NothingFromNowhere))
 }
 
 func TestValueLogGC(t *testing.T) {

@@ -86,7 +86,7 @@ func TestRealCloseThenPowerLoss(t *testing.T) {
 	run("truncate", "-s", "64M", images+"/before")
 	run("mkfs.ext4", "-q", images+"/before")
 	run("mount", "-o", "loop", images+"/before", dir)
-	defer run("umount", dir)
+	defer run("umount", "--lazy", dir) // an Open that fails leaves files open
 
 	db := openSynced(t, dir+"/store")
 	must(t, db.Put([]byte("key"), []byte("acknowledged")))

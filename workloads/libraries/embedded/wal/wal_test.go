@@ -14,11 +14,18 @@ import (
 	"github.com/seedsweep/seedsweep/workloads/libraries/embedded/internal/host"
 )
 
-func TestNoFaults(t *testing.T) { explorer.Test(t, run(wal.Options{SegmentSize: 16 << 10})) }
+// Segments are small, so that readers evict each other's from the cache.
+func TestReaders(t *testing.T) {
+	explorer.Test(t, run(wal.Options{SegmentSize: 16 << 10}), explorer.Expect("out of range"))
+}
 
-func TestKills(t *testing.T) { explorer.Test(t, run(*wal.DefaultOptions, host.Often(sim.Kills))) }
+func TestKills(t *testing.T) {
+	explorer.Test(t, run(*wal.DefaultOptions, host.Often(sim.Kills)), explorer.Expect(host.Opens+": log corrupt"))
+}
 
-func TestDiskFull(t *testing.T) { explorer.Test(t, run(*wal.DefaultOptions, host.Often(sim.DiskFull))) }
+func TestDiskFull(t *testing.T) {
+	explorer.Test(t, run(*wal.DefaultOptions, host.Often(sim.DiskFull)), explorer.Expect(workloads.OneRecordAtAnOffset))
+}
 
 func run(options wal.Options, faults ...sim.Fault) func(*sim.World) {
 	return func(w *sim.World) {

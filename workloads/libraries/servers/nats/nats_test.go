@@ -69,10 +69,11 @@ func TestCorruption(t *testing.T) {
 	}, explorer.Seeds(5), lost)
 }
 
-// Any replica may answer a read of a bucket, so no fault is needed for a stale one.
+// NATS documents that any replica may answer a read of a bucket, even one that lags.
 func TestKeyValue(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		start(w, analysed, syncAlways, createBucket)
+		w.Chaos(sim.Partitions)
 		workloads.Register(w, connector(func(js jetstream.JetStream) workloads.KV { return &bucket{js: js} }))
 	}, explorer.Seeds(5), explorer.Expect(workloads.Linearizable))
 }

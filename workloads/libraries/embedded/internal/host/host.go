@@ -49,21 +49,18 @@ func Start[DB any](w *sim.World, open func(dir string) (DB, error)) *Host[DB] {
 
 var numbers = regexp.MustCompile(`\d+`)
 
-// mustOpen tries again for as long as the disk is to blame.
+// mustOpen ends the process if the disk is to blame, which the simulation excuses.
 func mustOpen[DB any](open func(dir string) (DB, error)) (db DB) {
-	for {
-		err := os.MkdirAll(dir, 0o755)
-		if err == nil {
-			db, err = open(dir)
-		}
-		switch {
-		case err == nil:
-			return db
-		case !errors.Is(err, syscall.EIO) && !errors.Is(err, syscall.ENOSPC):
-			sim.Unreachable(Opens + ": " + numbers.ReplaceAllString(err.Error(), "N"))
-		}
-		time.Sleep(20 * time.Millisecond)
+	err := os.MkdirAll(dir, 0o755)
+	if err == nil {
+		db, err = open(dir)
 	}
+	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) {
+		panic(err)
+	} else if err != nil {
+		sim.Unreachable(Opens + ": " + numbers.ReplaceAllString(err.Error(), "N"))
+	}
+	return db
 }
 
 // Do calls f on the node, once the store is open.
@@ -90,7 +87,7 @@ func (h *Host[DB]) onNode(f func(*life[DB]) error) error {
 		for h.life == nil {
 			time.Sleep(time.Millisecond)
 		}
-		err = sim.ErrDown
+		err = sim.ErrDown // if the node dies within f
 		err = f(h.life)
 	})
 	if down != nil && err == nil {
