@@ -3,7 +3,7 @@ module github.com/seedsweep/seedsweep/workloads/libraries/embedded
 go 1.26.0
 
 require (
-	github.com/akrylysov/pogreb v0.10.1
+	github.com/akrylysov/pogreb v0.10.2
 	github.com/alicebob/miniredis/v2 v2.40.0
 	github.com/dgraph-io/badger/v4 v4.9.6
 	github.com/go-redsync/redsync/v4 v4.18.1

@@ -63,7 +63,8 @@ func TestWatches(t *testing.T) {
 // README.md explains how.
 func TestSnapshots(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		log(w, options{snapshotOften: true}, sim.Crashes, sim.Partitions)
+		w.SetDisk(sim.StrictDisk)
+		log(w, options{snapshotOften: true, mendLog: true}, sim.Crashes, sim.Partitions)
 	}, explorer.Seeds(100), explorer.Expect("record"), explorer.Expect("failed to recover v3 backend from snapshot"))
 }
 

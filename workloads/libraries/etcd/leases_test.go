@@ -12,10 +12,19 @@ import (
 	"github.com/seedsweep/seedsweep/sim"
 )
 
-// TestLeases renews a lease through each member, while one member at a time is paused for longer than the lease.
-// No ready-made workload renews. On v3.5.5 it finds etcd-io/etcd#15247.
-func TestLeases(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) {
+const leaseLasts = "a lease lasts for its time after each renewal"
+
+// TestLeases holds one goroutine at a time back for longer than a lease. On v3.5.5 it finds etcd-io/etcd#15247.
+func TestLeases(t *testing.T) { explorer.Test(t, leases(sim.Stalls), explorer.Seeds(5)) }
+
+// TestLeasesUnderPauses finds that the fix for that does not cover a leader whose whole process was stopped.
+func TestLeasesUnderPauses(t *testing.T) {
+	explorer.Test(t, leases(sim.Pauses), explorer.Seeds(10), explorer.Expect(leaseLasts))
+}
+
+// leases renews a lease through each member. No ready-made workload renews one.
+func leases(family sim.Fault) func(*sim.World) {
+	return func(w *sim.World) {
 		bootCluster(w, options{})
 		for _, member := range memberNames {
 			w.Client("holder-"+member, func(context.Context) {
@@ -24,11 +33,11 @@ func TestLeases(t *testing.T) {
 				}
 			})
 		}
-		w.Chaos(sim.Pauses.AtMost(1).For(2 * leaseTTL))
+		w.Chaos(family.AtMost(1).For(2 * leaseTTL))
 		w.Repeat(10, map[string]func(){"rest": func() { time.Sleep(leaseTTL) }})
 		w.Calm()
 		time.Sleep(leaseTTL)
-	}, explorer.Seeds(5))
+	}
 }
 
 // holdLease takes a lease, and renews it until it is gone.
@@ -51,7 +60,7 @@ func holdLease(member string) {
 		if err == nil {
 			renewed = asked
 		} else if errors.Is(err, rpctypes.ErrLeaseNotFound) {
-			sim.Always(time.Since(renewed) >= leaseTTL, "a lease lasts for its time after each renewal", "lasted", time.Since(renewed))
+			sim.Always(time.Since(renewed) >= leaseTTL, leaseLasts, "lasted", time.Since(renewed))
 			return
 		}
 	}

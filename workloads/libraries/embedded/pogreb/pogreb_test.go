@@ -22,7 +22,6 @@ func TestCloseThenPowerLoss(t *testing.T) {
 	explorer.Test(t, register(true, sim.Crashes), explorer.Expect(host.Opens), explorer.Expect(workloads.Linearizable))
 }
 
-// On v0.10.1 this also finds akrylysov/pogreb#63.
 func TestDiskFull(t *testing.T) {
 	explorer.Test(t, register(true, sim.DiskFull), explorer.Expect(workloads.Linearizable))
 }
