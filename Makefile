@@ -3,6 +3,8 @@ MODULES := . internal/conformance workloads/libraries workloads/libraries/old
 # These take minutes to build, and are only linted unless asked for.
 ETCD := workloads/libraries/etcd
 SERVERS := workloads/libraries/servers
+# So is this, whose many small sweeps would slow "make test".
+EMBEDDED := workloads/libraries/embedded
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # Tests that nobody here wrote, and that must raise no alarm.
 HEALTHY := golang.org/x/sync/errgroup golang.org/x/sync/semaphore golang.org/x/sync/singleflight context database/sql
@@ -29,7 +31,7 @@ NEWEST_TESTS ?= ./...
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test test-race lint vet-tagged cross cross-overlay canary healthy healthy-modules real-disks race systems heavy soak fuzz bench bench-shrink bench-reproducers bench-search dist newest laptops architectures sdks kubernetes
+.PHONY: test test-race lint vet-tagged cross cross-overlay canary healthy healthy-modules real-disks real-bugs race systems heavy soak fuzz bench bench-shrink bench-reproducers bench-search dist newest laptops architectures sdks kubernetes
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
@@ -43,13 +45,15 @@ lint:
 	@unformatted=$$(gofmt -l . $(HOOKS)) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(call each,go vet ./... && go vet -tags seedsweep ./...)
 	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && $(call each,"$$staticcheck" ./... && "$$staticcheck" -tags seedsweep ./...)
-	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && for module in $(ETCD) $(SERVERS); do (cd $$module && go vet ./... && "$$staticcheck" ./...) || exit 1; done
+	staticcheck=$$(go -C .ci/tools tool -n staticcheck) && for module in $(ETCD) $(SERVERS) $(EMBEDDED); do (cd $$module && go vet ./... && "$$staticcheck" ./...) || exit 1; done
 	actionlint=$$(go -C .ci/tools tool -n actionlint) && "$$actionlint" .github/workflows/*.yml
 
 # The files behind the build tags that lint and cross do not set.
 vet-tagged:
 	go vet -tags seedsweep,special $(TESTDATA)
 	cd $(ETCD) && go vet -modfile v3.5.4.mod -tags etcd35 ./... && go vet -modfile v3.6.8.mod -tags etcd36 ./...
+	cd $(EMBEDDED) && go vet -tags real ./...
+	cd workloads/libraries && go vet -tags real ./internal/stores/...
 
 cross:
 	for platform in $(PLATFORMS); do \
@@ -81,6 +85,11 @@ healthy-modules:
 real-disks:
 	go -C internal/conformance test -count=1 -timeout 30m ./disks -parallel 21 -file-systems ext4,xfs,btrfs
 
+# Plain tests of other people's bugs, without the simulation. Each fails while its bug is there. Two need root and mkfs.
+real-bugs:
+	-go -C $(EMBEDDED) test -count=1 -tags real -run TestReal ./ants ./diskv ./pogreb ./wal
+	-go -C workloads/libraries/internal/stores test -count=1 -tags real -run TestReal ./buntdb ./goleveldb
+
 # None of these has a data race, so the detector must find none.
 race:
 	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && go build -o "$$temp/explore" ./cmd/explore && \
@@ -89,13 +98,14 @@ race:
 		explore $(HEALTHY) && \
 		for module in $(RACE_MODULES); do (cd $$module && explore ./...) || exit 1; done
 
-# The sweeps behind docs/results.md for etcd, NATS, SQLite and grpc-go, which take minutes to build.
+# The sweeps behind docs/results.md for etcd, NATS, SQLite, grpc-go and the small libraries, which take minutes to build.
 heavy:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && go build -o "$$scratch/explore" ./cmd/explore && \
 		explore() { "$$scratch/explore" --seeds $(HEAVY_SEEDS) --verify --no-shrink --corpus "$$scratch/corpus" "$$@"; } && \
 		(cd $(ETCD) && explore .) && \
 		(cd $(ETCD) && export GOFLAGS=-modfile=v3.5.4.mod && explore --tags etcd35 ./oldetcd) && \
 		(cd $(SERVERS) && explore ./...) && \
+		(cd $(EMBEDDED) && explore ./...) && \
 		(cd workloads/libraries/old && explore ./oldgrpc)
 
 # The sweeps behind docs/results.md for the examples and the network libraries.
