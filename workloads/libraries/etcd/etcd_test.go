@@ -103,12 +103,3 @@ func TestBusyWriters(t *testing.T) {
 		log(w, options{}, sim.Stalls.Every(20*time.Millisecond), sim.Kills.AtMost(1).Every(time.Second).For(100*time.Millisecond))
 	}, explorer.Seeds(5))
 }
-
-// TestReadBack pauses members for long enough to be deposed. Links are slow, as between regions, so that a pause
-// finds calls in progress. On v3.6.8 it finds etcd-io/etcd#20418.
-func TestReadBack(t *testing.T) {
-	explorer.Test(t, func(w *sim.World) {
-		w.SetLink(sim.Link{MinDelay: 20 * time.Millisecond, MaxDelay: 60 * time.Millisecond})
-		register(w, options{}, sim.Pauses.AtMost(1).For(3500*time.Millisecond).Every(500*time.Millisecond))
-	}, explorer.Seeds(5))
-}

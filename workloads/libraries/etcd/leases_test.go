@@ -14,10 +14,12 @@ import (
 
 const leaseLasts = "a lease lasts for its time after each renewal"
 
-// TestLeases holds one goroutine at a time back for longer than a lease. On v3.5.5 it finds etcd-io/etcd#15247.
-func TestLeases(t *testing.T) { explorer.Test(t, leases(sim.Stalls), explorer.Seeds(5)) }
+// TestLeases holds one goroutine at a time back for longer than a lease. A deposed leader then revokes it.
+func TestLeases(t *testing.T) {
+	explorer.Test(t, leases(sim.Stalls), explorer.Seeds(10), explorer.Expect(leaseLasts))
+}
 
-// TestLeasesUnderPauses finds that the fix for that does not cover a leader whose whole process was stopped.
+// TestLeasesUnderPauses stops whole members instead.
 func TestLeasesUnderPauses(t *testing.T) {
 	explorer.Test(t, leases(sim.Pauses), explorer.Seeds(10), explorer.Expect(leaseLasts))
 }
