@@ -23,7 +23,7 @@ func TestMirror(t *testing.T) {
 		}
 		w.Chaos()
 		workloads.Set(w, connect, workloads.Operations(30))
-	})
+	}, explorer.Seeds(30))
 }
 
 // TestLazySync finds the planted bug. A server that kept its package variables through a crash would hide it.
@@ -34,7 +34,7 @@ func TestLazySync(t *testing.T) {
 		}
 		w.Chaos()
 		workloads.Set(w, connect, workloads.Operations(30))
-	}, explorer.Expect(workloads.ElementsSurvive))
+	}, explorer.Seeds(30), explorer.Expect(workloads.ElementsSurvive))
 }
 
 // A client adds items through one server.

@@ -17,7 +17,7 @@ import (
 const (
 	// analysed is the version of Jepsen's analysis.
 	analysed   = "v2.12.1"
-	current    = "v2.15.4"
+	current    = "v2.15.3"
 	syncAlways = "sync_interval: always"
 )
 
