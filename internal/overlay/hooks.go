@@ -132,6 +132,7 @@ func runtimePatches() []patch {
 		// The collector.
 		{"runtime", []hook{
 			wrapped("gcStart GC"),
+			within("clearpools", "poolcleanup()", "simAgePools()"),
 			everywhere("mgc*.go", "\tGosched()", "\tmcall(gosched_m)"),
 			within("gcTrigger.test", "return gcController.heapLive.Load() >= trigger", "$0 || simOverLimit()"),
 			within("gcControllerState.setGCPercent", "defaultHeapMinimum", "simHeapMinimum"),
@@ -204,9 +205,8 @@ func libraryPatches() []patch {
 			within("Cond.Wait", "c.L.Unlock()", "simMute(); $0; simUnmute()"),
 			first("WaitGroup.Add WaitGroup.Wait", onePoint),
 			first("Map.Load Map.Store Map.Clear Map.LoadOrStore Map.LoadAndDelete Map.Delete Map.Swap Map.CompareAndSwap Map.CompareAndDelete", onePoint),
-			// A pool is never emptied, and takes the same steps whether or not it has something.
+			// A pool takes the same steps whether or not it has something.
 			first("Pool.Get Pool.Put", muted),
-			within("Pool.pinSlow", "allPools = append(allPools, p)", ""),
 		}},
 		{"internal/sync", []hook{adds("hasher.go"), everywhere("hashtriemap.go", "mapType.Hasher", "simHasher(mapType)")}},
 		{"hash/maphash", []hook{adds("hasher.go"), everywhere("*.go", "(*abi.MapType)(unsafe.Pointer(mTyp)).Hasher", "simHasher((*abi.MapType)(unsafe.Pointer(mTyp)))")}},

@@ -257,6 +257,15 @@ func TestDeadKeysAreFreed(t *testing.T) {
 	}
 }
 
+// set seeds 1
+// set memory 100_000_000
+func TestAPoolThatOnlyGrowsIsFreed(t *testing.T) {
+	var pool sync.Pool
+	for range 4000 {
+		pool.Put(new([1 << 16]byte))
+	}
+}
+
 // set seeds 10
 func TestObjectsDieOnlyWhenAsked(t *testing.T) {
 	type object struct{ name [32]byte }
