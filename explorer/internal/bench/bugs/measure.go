@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
+	"github.com/seedsweep/seedsweep/explorer/internal/build"
+	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/model/setting"
+	"github.com/seedsweep/seedsweep/internal/wire"
+)
+
+// A start is one search from nothing, up to its first failure or the bug's limit.
+type start struct {
+	CPU   time.Duration
+	Runs  int
+	Found bool
+}
+
+// A subject is a bug with its test built.
+type subject struct {
+	bug
+	binary  *build.Binary
+	workers *runner.Pool
+}
+
+func open(ctx context.Context, b bug) (*subject, error) {
+	binary, err := build.One(ctx, b.dir, b.pkg, b.options, zap.NewNop())
+	if err != nil {
+		return nil, err
+	}
+	s := &subject{bug: b, binary: binary, workers: runner.New(binary, setting.Inputs{}, 1)}
+	// This builds the programs that the test starts.
+	if _, err := s.run(ctx, model.Recipe{{}}); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *subject) close() {
+	s.workers.Close()
+	s.binary.Close()
+}
+
+func (s *subject) run(ctx context.Context, recipe model.Recipe) (wire.Result, error) {
+	r, err := s.workers.Run(ctx, wire.Request{Test: s.test, Settings: model.DefaultSettings(), Scenario: model.Scenario{Noise: recipe}})
+	if err == nil && r.Error != "" {
+		err = errors.New(r.Error)
+	}
+	return r, err
+}
+
+// cpu returns the CPU time so far. It ends the workers, since a process is counted only once it has been waited for.
+func (s *subject) cpu() time.Duration {
+	s.workers.Close()
+	return harness.CPU()
+}
+
+// measure makes starts until they have taken so many times the bug's limit.
+func (s *subject) measure(ctx context.Context, begin func(salt uint64) harness.Policy, effort float64) (starts []start, _ error) {
+	const most = 301
+	budget := time.Duration(effort * float64(s.limit))
+	for budget > 0 && len(starts) < most {
+		next, err := s.search(ctx, begin(uint64(*firstStart+len(starts))))
+		if err != nil {
+			return nil, err
+		}
+		starts = append(starts, next)
+		budget -= next.CPU
+	}
+	return starts, nil
+}
+
+func (s *subject) search(ctx context.Context, p harness.Policy) (start, error) {
+	before, runs := s.cpu(), 0
+	// One worker uses no more CPU time than passes, so there is no need to look before this.
+	look := time.Now().Add(s.limit)
+	for {
+		for _, try := range p.Round(1 << 20) {
+			r, err := s.run(ctx, try.Recipe)
+			if err != nil {
+				return start{}, err
+			}
+			runs++
+			if found := s.isIn(r); found || time.Now().After(look) {
+				used := s.cpu() - before
+				if found || used >= s.limit {
+					return start{CPU: used, Runs: runs, Found: found && used < s.limit}, nil
+				}
+				look = time.Now().Add(max(s.limit-used, s.limit/20))
+			}
+			p.Observe(try, r)
+		}
+	}
+}
