@@ -25,6 +25,8 @@ YAMUX_SEEDS ?= 0..100
 FUZZ_TIME ?= 30s
 ARCH_RUNS ?= 300
 NEWEST_TESTS ?= ./...
+# Flags for explorer/internal/bench/bugs. Give BUGS= to leave out the bugs that are set aside.
+BUGS ?= -set-aside
 
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
@@ -144,6 +146,7 @@ bench-reproducers:
 bench-search:
 	go run ./explorer/internal/bench/search
 	go run ./explorer/internal/bench/kernels
+	go run ./explorer/internal/bench/bugs $(BUGS)
 
 # Each archive has explore, and the source for a go.mod to point to.
 dist:

@@ -11,8 +11,8 @@ import (
 	"github.com/seedsweep/seedsweep/internal/model"
 )
 
-// A Frontier is where the guided search of a test has got to. It holds for one build, so it is a cache:
-// another build or release starts afresh.
+// A Frontier is where the guided search of a test has got to. Its states hold for one build. Another
+// can only try their recipes again.
 type Frontier struct {
 	// Of names the build, settings and environment.
 	Of string
@@ -21,9 +21,36 @@ type Frontier struct {
 	States   []*State
 	// Features is all the coverage that runs have had.
 	Features []uint64
-	// Tries counts the runs so far, and with Salt gives each its seed. Starts of them were fresh seeds.
-	Tries, Salt uint64
-	Starts      int
+	// Signs is all that runs have shown under their faults.
+	Signs []uint64
+	// Leads are recipes from an earlier build that have yet to be run on this one.
+	Leads []model.Recipe
+	// Yields has an entry for each source, and Leader is the source that the latest discovery favours.
+	Yields [Sources]Yield
+	Leader Source
+	// Tries counts the runs so far, and with Salt gives each its seed. Starts of them were fresh seeds,
+	// and CountedStarts of those counted coverage.
+	Tries, Salt           uint64
+	Starts, CountedStarts int
+}
+
+// A Source is where some of a search's runs come from.
+type Source uint8
+
+// The sources: fresh seeds, and branches from the states of two kinds.
+const (
+	FreshSeeds Source = iota
+	Goals
+	Coverage
+	// Sources counts them.
+	Sources
+)
+
+// A Yield counts the runs of a source, those that discovered something, and those since the last that did.
+type Yield struct {
+	Runs, Discoveries, Barren int
+	// Waited sums, over the discoveries, the tries that their states had had.
+	Waited int
 }
 
 // A State is a discovery: of a goal, or if Goal is empty, of a feature of coverage.
@@ -58,26 +85,36 @@ func (s Store) SaveFrontier(pkg, test string, f Frontier) error {
 	return WriteFile(s.frontierPath(pkg, test), data)
 }
 
-// Frontier returns a test's frontier if it is of the same build, or else an empty one, also with an error.
-func (s Store) Frontier(pkg, test, of string) (Frontier, error) {
+// Frontier returns a test's frontier, of whatever build. It is empty if there is none, and with an error.
+func (s Store) Frontier(pkg, test string) (Frontier, error) {
 	path := s.frontierPath(pkg, test)
-	var f Frontier
 	data, err := readFile(path, maxRecordSize)
-	if err == nil {
-		if err = json.Unmarshal(data, &f); err == nil && slices.ContainsFunc(f.States, unreachable) {
-			err = errors.New("a state has no recipe")
-		}
-		if err != nil {
-			err = inFile(path, fmt.Errorf("damaged: %w", err))
-		}
-	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return Frontier{}, nil
 	}
-	if err != nil || f.Of != of {
-		return Frontier{Of: of}, err
+	if err != nil {
+		return Frontier{}, err
+	}
+	var f Frontier
+	if err = json.Unmarshal(data, &f); err == nil {
+		err = f.check()
+	}
+	if err != nil {
+		return Frontier{}, inFile(path, fmt.Errorf("damaged: %w", err))
 	}
 	return f, nil
+}
+
+func (f *Frontier) check() error {
+	switch {
+	case slices.ContainsFunc(f.States, unreachable):
+		return errors.New("a state has no recipe")
+	case slices.ContainsFunc(f.Leads, func(lead model.Recipe) bool { return len(lead) == 0 }):
+		return errors.New("a lead has no recipe")
+	case slices.ContainsFunc(f.Yields[:], func(y Yield) bool { return min(y.Runs, y.Discoveries, y.Barren, y.Waited) < 0 }):
+		return errors.New("a count is negative")
+	}
+	return nil
 }
 
 func unreachable(s *State) bool {

@@ -12,7 +12,10 @@ import (
 // MaxRecipeSize is the length in bytes of the longest text that ParseRecipe reads.
 const MaxRecipeSize = 1 << 20
 
-// ParseRecipe reads "0@42,151@9001", "0@42 -> 151@9001" or the bare seed "42".
+// harshMark follows the first seed of a harsh run.
+const harshMark = "h"
+
+// ParseRecipe reads "0@42,151@9001", "0@42 -> 151@9001" or the bare seed "42". A harsh run has "42h" for "42".
 func ParseRecipe(text string) (model.Recipe, error) {
 	recipe, err := parseRecipe(text)
 	if err != nil {
@@ -34,6 +37,10 @@ func parseRecipe(text string) (model.Recipe, error) {
 				return nil, fmt.Errorf("segment %d is not count@seed, as in 0@42,151@9001", i+1)
 			}
 			count, seed = "0", part
+		}
+		seed, recipe[i].Harsh = strings.CutSuffix(strings.TrimSpace(seed), harshMark)
+		if recipe[i].Harsh && i > 0 {
+			return nil, fmt.Errorf("segment %d ends in %s, which only the first may, as in 0@42h,151@9001", i+1, harshMark)
 		}
 		var err error
 		if recipe[i].Count, err = parseNumber("count", count); err != nil {
@@ -74,6 +81,9 @@ func FormatRecipe(recipe model.Recipe) string {
 	parts := make([]string, len(recipe))
 	for i, segment := range recipe {
 		parts[i] = fmt.Sprintf("%d@%d", segment.Count, segment.Seed)
+		if segment.Harsh {
+			parts[i] += harshMark
+		}
 	}
 	return strings.Join(parts, ",")
 }

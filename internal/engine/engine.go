@@ -76,7 +76,7 @@ func (e *Engine) beginParts() {
 	e.script.FixDelays(e.kernel, &e.request)
 	e.chaos.Begin(chaos.Run{
 		Timeline: timeline, MoveTo: e.sched.MoveTo, Draws: &e.draws, Trace: &e.trace, Log: &e.host.Log,
-		Kernel: e.kernel, Script: &e.script, Audit: e.request.Audit,
+		Kernel: e.kernel, Script: &e.script, Audit: e.request.Audit, Harsh: e.request.Noise.Harsh(),
 	})
 	e.kernel.SetStrictDisks(e.request.Settings.Disk == model.StrictDisk)
 	e.runtime.LimitMemory(e.request.Settings.Memory)
@@ -113,6 +113,9 @@ func (e *Engine) beginRun(n int) {
 	}
 	e.trace.Start(&e.sched.Timeline, &e.draws, log)
 	e.trace.Captures = r.Trace && r.Capture
+	if r.Signs {
+		e.trace.LogSigns(&e.host.Log)
+	}
 	e.host.Log.SetWindow(r.Window)
 	if r.StopAt > 0 {
 		e.trace.OnEvent = e.stopAt

@@ -16,6 +16,7 @@ const (
 	tagVariable
 	tagChecks
 	tagGoal
+	tagSign
 	tagCoverage
 	tagProfile
 	tagStart
@@ -210,6 +211,14 @@ func (l *Log) Goal(g Goal) {
 	e.bool(g.Hit)
 	e.int(g.Value)
 	e.uint(g.Draws)
+	l.commit(e, bulkLimit)
+}
+
+// Sign adds to Result.Signs.
+func (l *Log) Sign(s Sign) {
+	e := l.begin(tagSign)
+	e.uint(s.Key)
+	e.uint(s.Draws)
 	l.commit(e, bulkLimit)
 }
 

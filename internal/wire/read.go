@@ -83,6 +83,8 @@ func (d *decoder) record(run *Logged) bool {
 		run.Checks = append(run.Checks, Checks{Invariant: d.string(), Made: d.int(), Missed: d.int()})
 	case tagGoal:
 		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
+	case tagSign:
+		run.Signs = append(run.Signs, Sign{Key: d.uint(), Draws: d.uint()})
 	case tagCoverage:
 		program := d.string()
 		run.Edges = append(run.Edges, d.counters(program)...)

@@ -55,6 +55,8 @@ type Request struct {
 	// Window narrows Result.Events. With Trace, Capture fills Result.Packets. With StopAt, CopyDisks fills Result.Files.
 	Window             Window
 	Capture, CopyDisks bool
+	// Signs fills Result.Signs.
+	Signs bool
 	// Coverage fills Result.Edges and Result.Blocks.
 	Coverage bool
 	Blocks   []Counter
@@ -112,6 +114,7 @@ func (r *Request) Append(b []byte) []byte {
 		for _, segment := range segments {
 			e.uint(segment.Count)
 			e.uint(segment.Seed)
+			e.bool(segment.Harsh)
 		}
 	}
 	e.int(int64(len(r.Steps)))
@@ -130,6 +133,7 @@ func (r *Request) Append(b []byte) []byte {
 	e.ints(int64(r.Window.From), int64(r.Window.Until))
 	e.bool(r.Capture)
 	e.bool(r.CopyDisks)
+	e.bool(r.Signs)
 	e.string(r.Debugged.Node)
 	e.ints(int64(r.Debugged.Number), int64(len(r.Watch)))
 	for _, s := range r.Watch {
@@ -165,13 +169,15 @@ func DecodeRequest(b []byte) Request {
 	r.Exceptions = many(&d, d.exception)
 	r.Starts = many(&d, d.start)
 	r.Window = Window{From: d.duration(), Until: d.duration()}
-	r.Capture, r.CopyDisks = d.bool(), d.bool()
+	r.Capture, r.CopyDisks, r.Signs = d.bool(), d.bool(), d.bool()
 	r.Debugged = Life{Node: d.string(), Number: int(d.int())}
 	r.Watch = many(&d, func() Symbol { return Symbol{Offset: uint64(d.int()), Size: uint64(d.int())} })
 	r.Blocks = many(&d, func() Counter { return Counter{Program: d.string(), Index: uint32(d.uint()), Value: uint32(d.uint())} })
 	return r
 }
 
-func (d *decoder) segment() model.Segment { return model.Segment{Count: d.uint(), Seed: d.uint()} }
+func (d *decoder) segment() model.Segment {
+	return model.Segment{Count: d.uint(), Seed: d.uint(), Harsh: d.bool()}
+}
 
 func (d *decoder) start() model.Start { return model.Start{Call: d.string(), At: d.duration()} }

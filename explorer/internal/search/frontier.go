@@ -17,6 +17,8 @@ import (
 const (
 	// MaxStates bounds a frontier. Discoveries past it are counted in Dropped.
 	MaxStates = 20_000
+	// maxSigns bounds it too. Signs that keep coming for so long say nothing.
+	maxSigns = 100_000
 	// maxWays is how many recipes a state keeps: two runs in one state may have very different futures.
 	maxWays = 3
 	// maxSegments keeps a recipe short enough to paste.
@@ -29,37 +31,42 @@ type Frontier struct {
 	// Dropped counts the discoveries that found the frontier full.
 	Dropped int
 
-	byGoal map[string]*corpus.State
-	seen   map[uint64]bool
-	// Depth means something else for each of these, so they are ranked apart.
-	goals, coverage family
-	// The shares of a run that coverage and fresh seeds are due.
-	owedToCoverage, owedToSeeds float64
+	byGoal          map[string]*corpus.State
+	features, signs map[uint64]bool
+	// Depth means something else for the states of each source, so they are ranked apart. Fresh seeds have none.
+	families [corpus.Sources]family
 }
 
-// A family is the states of one kind.
+// A family is the states of one source.
 type family struct {
 	states  []*corpus.State
 	deepest int
-	// stale counts the runs since the last discovery.
-	stale int
+}
+
+func sourceOf(s *corpus.State) corpus.Source {
+	if s.Goal != "" {
+		return corpus.Goals
+	}
+	return corpus.Coverage
 }
 
 func (f *Frontier) enter(s *corpus.State) {
-	kind := &f.coverage
 	if s.Goal != "" {
-		kind, f.byGoal[s.Goal] = &f.goals, s
+		f.byGoal[s.Goal] = s
 	}
+	kind := &f.families[sourceOf(s)]
 	kind.states = append(kind.states, s)
 	kind.deepest = max(kind.deepest, s.Depth)
-	kind.stale = 0
 }
 
 // Resume returns a frontier that goes on from a stored one, which may be empty.
 func Resume(stored corpus.Frontier) *Frontier {
-	f := &Frontier{Frontier: stored, byGoal: map[string]*corpus.State{}, seen: map[uint64]bool{}}
+	f := &Frontier{Frontier: stored, byGoal: map[string]*corpus.State{}, features: map[uint64]bool{}, signs: map[uint64]bool{}}
 	for _, feature := range f.Features {
-		f.seen[feature] = true
+		f.features[feature] = true
+	}
+	for _, sign := range f.Signs {
+		f.signs[sign] = true
 	}
 	for _, s := range f.States {
 		f.enter(s)
@@ -71,44 +78,102 @@ func Resume(stored corpus.Frontier) *Frontier {
 type Try struct {
 	Recipe model.Recipe
 
-	from *corpus.State
+	// source is the one that it counts for, if the policy has chosen it.
+	source corpus.Source
+	chosen bool
+	from   *corpus.State
 	// probe is the count of draws at which it branches, if that is before the state is sure to be reached.
 	probe uint64
 }
 
+// NeedsCoverage tells whether the run must be of a binary that counts edges. The tries of a round all agree.
+func (t Try) NeedsCoverage() bool { return t.source == corpus.Coverage }
+
+// Request returns a request for the try's run, and for what Observe needs of it.
+func (t Try) Request(base wire.Request) wire.Request {
+	base.Noise, base.Signs = t.Recipe, t.Recipe.Harsh()
+	base.Coverage = base.Coverage || t.NeedsCoverage()
+	return base
+}
+
 // Observe takes in what a try did. A run that failed discovers nothing: branches of it would only fail again.
 func (f *Frontier) Observe(t Try, r wire.Result) {
-	f.goals.stale++
-	f.coverage.stale++
 	if t.probe > 0 {
 		f.narrow(t, r)
 	}
-	if len(r.Failures) > 0 || r.Skipped {
-		return
-	}
-	var shared uint64 // the draws that it has in common with the run that it branched from
-	for _, segment := range t.Recipe {
-		shared += segment.Count
-	}
-	depth, discovered := 0, false
-	for _, goal := range r.Goals {
-		if goal.Hit {
-			s, isNew := f.reach(goal, t.Recipe, depth+1)
-			if goal.Draws > shared || shared == 0 {
-				s.Visits++
+	var news [corpus.Sources]bool
+	progress := false
+	if len(r.Failures) == 0 && !r.Skipped {
+		news[corpus.FreshSeeds] = f.takeSigns(r.Signs)
+		news[corpus.Goals], progress = f.takeGoals(t.Recipe, r.Goals)
+		if t.NeedsCoverage() {
+			feature, isNew := f.cover(r.Edges)
+			news[corpus.Coverage] = isNew && !news[corpus.Goals] // a goal says better where the news was
+			if news[corpus.Coverage] {
+				f.addFeature(t, feature, r.Draws)
 			}
-			depth, discovered = max(depth, s.Depth), discovered || isNew
 		}
 	}
-	feature, isNew := f.cover(r.Edges)
-	if !isNew || discovered { // a goal says better where the news was
-		return
+	if t.chosen {
+		y := &f.Yields[t.source]
+		y.Runs++
+		y.Barren++
+		if news[t.source] || progress {
+			y.Discoveries++
+			if t.from != nil {
+				y.Waited += t.from.Tries
+			}
+			y.Barren, f.Leader = 0, t.source
+		}
 	}
-	depth = 1
-	if t.from != nil && t.from.Goal == "" {
+	if progress {
+		f.Yields[corpus.Goals].Barren = 0
+		// Where most fresh seeds get somewhere new, there is no need to help them yet.
+		if fresh := f.Yields[corpus.FreshSeeds]; t.source != corpus.FreshSeeds || 2*fresh.Discoveries <= fresh.Runs+1 {
+			f.Leader = corpus.Goals
+		}
+	}
+}
+
+// takeSigns tells whether any is new.
+func (f *Frontier) takeSigns(signs []wire.Sign) (isNew bool) {
+	for _, sign := range signs {
+		if !f.signs[sign.Key] && len(f.Signs) < maxSigns {
+			f.signs[sign.Key], isNew = true, true
+			f.Signs = append(f.Signs, sign.Key)
+		}
+	}
+	return isNew
+}
+
+// takeGoals tells whether any is a discovery, and whether one of those is of the kinds that say that the run is
+// getting somewhere. The others only name a case.
+func (f *Frontier) takeGoals(recipe model.Recipe, goals []wire.Goal) (discovered, progress bool) {
+	var shared uint64 // the draws that it has in common with the run that it branched from
+	for _, segment := range recipe {
+		shared += segment.Count
+	}
+	depth := 0
+	for _, goal := range goals {
+		if !goal.Hit {
+			continue
+		}
+		s, isNew := f.reach(goal, recipe, depth+1)
+		if goal.Draws > shared || shared == 0 {
+			s.Visits++
+		}
+		depth, discovered = max(depth, s.Depth), discovered || isNew
+		progress = progress || isNew && (goal.Kind == wire.Mark || goal.Kind == wire.Maximize)
+	}
+	return discovered, progress
+}
+
+func (f *Frontier) addFeature(t Try, feature, draws uint64) {
+	depth := 1
+	if t.from != nil {
 		depth += t.from.Depth
 	}
-	f.add(&corpus.State{Feature: feature, Depth: depth, Ways: []corpus.Way{{Recipe: t.Recipe, Draws: r.Draws}}})
+	f.add(&corpus.State{Feature: feature, Depth: depth, Ways: []corpus.Way{{Recipe: t.Recipe, Draws: draws}}})
 }
 
 func (f *Frontier) add(s *corpus.State) {
@@ -129,7 +194,7 @@ func (f *Frontier) reach(goal wire.Goal, recipe model.Recipe, depth int) (*corpu
 	case s == nil:
 		s = &corpus.State{Goal: key, Best: goal.Value, Depth: depth, Ways: []corpus.Way{way}}
 		f.add(s)
-		return s, true
+		return s, f.byGoal[key] != nil
 	case goal.Value > s.Best:
 		if s.Tries > 0 { // the failure may need something else at this height, rather than more height
 			lower := *s
@@ -137,8 +202,8 @@ func (f *Frontier) reach(goal wire.Goal, recipe model.Recipe, depth int) (*corpu
 			f.add(&lower)
 		}
 		*s = corpus.State{Goal: key, Best: goal.Value, Depth: max(depth, s.Depth+1), Ways: []corpus.Way{way}}
-		f.goals.deepest = max(f.goals.deepest, s.Depth)
-		f.goals.stale = 0
+		goals := &f.families[corpus.Goals]
+		goals.deepest = max(goals.deepest, s.Depth)
 		return s, true
 	case goal.Value == s.Best:
 		offer(s, way)
@@ -151,13 +216,17 @@ func offer(s *corpus.State, way corpus.Way) {
 	if len(s.Ways) == maxWays && way.Draws >= s.Ways[maxWays-1].Draws {
 		return
 	}
-	prefix := way.Recipe.Branch(way.Draws, 0)
-	if slices.ContainsFunc(s.Ways, func(old corpus.Way) bool { return slices.Equal(old.Recipe.Branch(old.Draws, 0), prefix) }) {
+	if slices.ContainsFunc(s.Ways, func(old corpus.Way) bool { return samePath(old, way) }) {
 		return
 	}
 	s.Ways = append(s.Ways, way)
 	slices.SortStableFunc(s.Ways, func(a, b corpus.Way) int { return cmp.Compare(a.Draws, b.Draws) })
 	s.Ways = s.Ways[:min(len(s.Ways), maxWays)]
+}
+
+// samePath tells whether two ways are one run up to their state.
+func samePath(a, b corpus.Way) bool {
+	return a.Draws == b.Draws && (a.Draws == 0 || slices.Equal(a.Recipe.Until(a.Draws), b.Recipe.Until(b.Draws)))
 }
 
 // featureOf is an edge of the code with how often it was taken: exactly up to 8 times, then by doublings.
@@ -177,8 +246,8 @@ func featureOf(edge wire.Counter) uint64 {
 func (f *Frontier) cover(edges []wire.Counter) (feature uint64, isNew bool) {
 	before := len(f.Features)
 	for _, edge := range edges {
-		if feature := featureOf(edge); !f.seen[feature] {
-			f.seen[feature] = true
+		if feature := featureOf(edge); !f.features[feature] {
+			f.features[feature] = true
 			f.Features = append(f.Features, feature)
 		}
 	}

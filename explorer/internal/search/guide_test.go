@@ -1,7 +1,6 @@
 package search
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -22,7 +21,7 @@ type puzzle struct {
 func (m *puzzle) mark(keys [3]int) {
 	if !m.marked[keys] {
 		m.marked[keys] = true
-		m.Goals = append(m.Goals, wire.Goal{Kind: wire.Mark, Name: fmt.Sprint(keys), Hit: true, Draws: m.source.Count()})
+		m.Goals = append(m.Goals, wire.Goal{Kind: wire.Mark, Value: int64(keys[0]<<32 | keys[1]<<16 | keys[2]), Hit: true, Draws: m.source.Count()})
 	}
 }
 
@@ -107,6 +106,35 @@ func wide(m *puzzle) bool {
 		m.mark([3]int{i, m.Below(10)})
 	}
 	return doomed
+}
+
+// A cave is a row of rooms, each with passages that lead nowhere. All their steps are marked.
+type cave struct {
+	rooms, passages, length int
+	// A run goes on to the next room once in onward times, or else into a passage once in aside, and along that once in along.
+	onward, aside, along int
+}
+
+var (
+	// warren has 400 states, in many short dead ends.
+	warren = cave{rooms: 40, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
+	// decoys has 312, in dead ends that are easier than the way on, and go deeper than it does.
+	decoys = cave{rooms: 12, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
+)
+
+func (c cave) walk(m *puzzle) bool {
+	for room := range c.rooms {
+		m.mark([3]int{room})
+		if m.OneIn(c.onward) {
+			continue
+		}
+		passage := 1 + m.Below(c.passages)
+		for step, goesOn := 0, m.OneIn(c.aside); goesOn && step < c.length; step, goesOn = step+1, m.OneIn(c.along) {
+			m.mark([3]int{room, passage, step})
+		}
+		return false
+	}
+	return true
 }
 
 func runsToFail(f *Frontier, problem func(*puzzle) bool, limit int) (runs int) {

@@ -1,83 +1,103 @@
 package search
 
 import (
+	"math"
+	"math/bits"
+
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/model"
+	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
+// The policy is one rule, applied twice: try what has been tried least, but give a head start to what has got furthest.
+// It picks a source of runs, by how many each has made since its last discovery. Then it picks a state of that source.
+
 const (
-	// A round has one try for every staleShare runs without a discovery, within these bounds. Tries that
-	// follow a discovery in its round are wasted, and rounds that are small leave workers idle.
-	minRound, maxRound = 2, 128
-	staleShare         = 6
-	// For each level that it is below the deepest, up to maxLevels, a goal gets triesALevel fewer tries,
-	// and a feature 1/2^depthBias as many.
-	maxLevels, triesALevel, depthBias = 4, 60, 2
-	// Goals that are less than chain deep are no sign that the failure lies beyond them.
-	chain = 3
-	// headStart is added to a state's tries, so that a shallow one is not tried just for being new.
-	headStart = 2
-	// Where states are many they mean little, so fresh seeds get half of the runs from this many on.
-	manyStates = 128
-	// What a workload marks counts for more than what it happens to execute: coverage gets half of the runs
-	// only once goals have had no discovery for so many.
-	patience = 400
+	// headStart is how many barren runs the source of the latest discovery is ahead of the others.
+	headStart = 32
+	// Coverage begins so many barren runs behind. It needs a second build, and at first all of it is new and says little.
+	coverageHandicap = 256
+	// patience is the head start of the deepest state, as a multiple of the runs that a discovery has taken on average.
+	patience = 3
 )
+
+// A round has a try for every roundShare that could have been spared without loss, within these bounds. Branches
+// that follow a discovery in its round are wasted, and rounds that are small leave workers idle.
+const minRound, maxRound, roundShare = 2, 128, 6
 
 // Round returns the next tries, at most limit of them. They may run at once; Observe them in order.
 func (f *Frontier) Round(limit int) []Try {
-	size := max(minRound, min(f.goals.stale, f.coverage.stale)/staleShare, len(f.States)/manyStates)
-	tries := make([]Try, min(limit, size, maxRound))
+	if len(f.Leads) > 0 {
+		return f.followLeads(min(limit, maxRound))
+	}
+	source := f.chooseSource()
+	spare := f.Yields[source].Barren
+	if source == corpus.FreshSeeds { // which wait for nothing
+		spare = f.Yields[source].Runs
+	}
+	tries := make([]Try, min(limit, max(minRound, spare/roundShare, len(f.States)/maxRound), maxRound))
 	for i := range tries {
 		f.Tries++
-		// Short enough to read, and far from the seeds that people sweep.
-		seed := 1<<40 | draw.Mix(f.Salt, f.Tries)>>24
-		kind := &f.goals
-		if len(kind.states) == 0 || isDue(&f.owedToCoverage, kind.stale, patience) && len(f.coverage.states) > 0 {
-			kind = &f.coverage
-		}
-		crowd := len(kind.states)
-		if kind == &f.coverage && f.Tries < patience { // at first all coverage is new, and says little
-			crowd = manyStates
-		}
-		if s := kind.choose(f.Starts); s == nil || isDue(&f.owedToSeeds, crowd, manyStates) {
-			f.Starts++
-			tries[i] = Try{Recipe: model.Recipe{{Seed: seed}}}
+		if s := f.chooseState(source); s != nil {
+			tries[i] = branch(s, f.seed(f.Tries))
 		} else {
-			tries[i] = branch(s, seed)
+			tries[i] = f.start(source)
 		}
+		tries[i].source, tries[i].chosen = source, true
 	}
 	return tries
 }
 
-// isDue is true for a share of its calls that is small while n is, and a half once n has reached full.
-func isDue(owed *float64, n, full int) bool {
-	ratio := min(1, float64(n)/float64(full))
-	*owed += float64(ratio*ratio) / 2 // the conversion keeps arm64 from fusing the two
-	if *owed < 1 {
-		return false
+func (f *Frontier) chooseSource() (best corpus.Source) {
+	cost := func(source corpus.Source) int {
+		y := f.Yields[source]
+		if source == corpus.Coverage && y.Runs == 0 {
+			return coverageHandicap * coverageHandicap
+		}
+		if source == f.Leader {
+			y.Barren -= headStart
+		}
+		return y.Barren * (y.Runs + 1) / (y.Discoveries + 1)
 	}
-	*owed--
-	return true
-}
-
-// choose returns the state that is least tried for its depth, or nil if that is the start of a run.
-func (f *family) choose(starts int) (best *corpus.State) {
-	if len(f.states) == 0 {
-		return nil
-	}
-	// The start counts as a state just below the deepest, since it leads everywhere.
-	least := f.cost(&corpus.State{Tries: starts, Depth: f.deepest - 1})
-	if f.deepest < chain && f.states[0].Goal != "" {
-		least = starts
-	}
-	for _, s := range f.states {
-		if c := f.cost(s); c <= least && len(s.Ways[0].Recipe) < maxSegments {
-			best, least = s, c
+	for source := range corpus.Sources {
+		able := source != corpus.Goals || len(f.families[source].states) > 0
+		if able && cost(source) < cost(best) {
+			best = source
 		}
 	}
 	return best
+}
+
+// chooseState returns nil for a fresh seed. A goal that runs meet anyway needs no help, so those count as its tries.
+// The deepest state may be in a dead end, so the head start grows only with each doubling of the distance from it.
+func (f *Frontier) chooseState(source corpus.Source) (best *corpus.State) {
+	kind, y := &f.families[source], f.Yields[source]
+	lag := patience * (y.Waited + headStart) / (y.Discoveries + 1)
+	least := math.MaxInt
+	if source == corpus.Coverage { // a probe keeps at least the first draw
+		least = f.CountedStarts + lag*bits.Len(uint(kind.deepest))
+	}
+	for _, s := range kind.states {
+		cost := s.Tries + s.Visits + lag*bits.Len(uint(kind.deepest-s.Depth))
+		if cost <= least && len(s.Ways[0].Recipe) < maxSegments {
+			best, least = s, cost
+		}
+	}
+	return best
+}
+
+// seed returns one that is short enough to read, and far from those that people sweep.
+func (f *Frontier) seed(n uint64) uint64 { return 1<<40 | draw.Mix(f.Salt, n)>>24 }
+
+// start returns a fresh seed. They are consecutive from the start of a block, so that many share a boot.
+func (f *Frontier) start(source corpus.Source) Try {
+	if source == corpus.Coverage {
+		f.CountedStarts++
+	}
+	first, _ := wire.BlockOf(f.seed(0))
+	f.Starts++
+	return Try{Recipe: model.Recipe{{Seed: first + uint64(f.Starts-1), Harsh: true}}}
 }
 
 func branch(s *corpus.State, seed uint64) Try {
@@ -88,15 +108,4 @@ func branch(s *corpus.State, seed uint64) Try {
 	}
 	probe := s.Lost + 1 + seed%(way.Draws-s.Lost-1)
 	return Try{Recipe: way.Recipe.Branch(probe, seed), from: s, probe: probe}
-}
-
-// cost is how much has been spent on a state. A goal that runs meet anyway needs no help, and the last of a run
-// may lead nowhere, so depth earns it only a fixed number of tries. A feature that is one draw in
-// hundreds away takes far more, so there depth earns a share.
-func (f *family) cost(s *corpus.State) int {
-	levels := min(f.deepest-s.Depth, maxLevels)
-	if f.states[0].Goal == "" {
-		return (s.Tries + headStart) << (depthBias * levels)
-	}
-	return s.Tries + s.Visits + triesALevel*levels
 }

@@ -10,35 +10,41 @@ import (
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// loadFrontier readies a guided search, from where an earlier sweep of this build left it.
+// loadFrontier readies a guided search, from where an earlier sweep left it.
 func (j *job) loadFrontier(ctx context.Context) {
-	stored := corpus.Frontier{Of: fmt.Sprintf("%s %v %q", j.target.Binary.Build.Binary, j.target.Settings, j.Inputs)}
+	var stored corpus.Frontier
 	if j.Store != nil {
 		var err error
-		if stored, err = j.Store.Frontier(j.test.Package, j.test.Name, stored.Of); err != nil {
+		if stored, err = j.Store.Frontier(j.test.Package, j.test.Name); err != nil {
 			j.test.Notes = append(j.test.Notes, "the guided search starts afresh: "+err.Error())
 		}
 	}
-	if len(j.target.Binary.ChangedPrograms(ctx, stored.Programs)) > 0 {
-		stored = corpus.Frontier{Of: stored.Of}
+	of := fmt.Sprintf("%s %v %q", j.target.Binary.Build.Binary, j.target.Settings, j.Inputs)
+	if stored.Of != of || len(j.target.Binary.ChangedPrograms(ctx, stored.Programs)) > 0 {
+		stored = search.Inherit(stored)
 	}
 	// Sweeps of other seeds, such as other shards, must not make the same tries.
-	stored.Salt = j.seeds.spans[0].first
+	stored.Of, stored.Salt = of, j.seeds.spans[0].first
 	j.frontier = search.Resume(stored)
 }
 
-// search makes the guided runs. They are of an instrumented binary, whose runs are those of the ordinary one:
-// every failure is confirmed there.
-func (j *job) search(ctx context.Context) error {
-	j.progress("building " + j.test.Package + " with coverage counters")
-	binary, err := j.target.Binary.Instrumented(ctx, true, j.Profile != nil)
-	if err != nil {
-		return err
-	}
-	workers := j.Start.Pool(binary, j.Inputs, j.Workers)
-	defer workers.Close()
+// search makes the guided runs. Those that count edges are of an instrumented binary, whose runs are those of the
+// ordinary one: every failure is confirmed there.
+func (j *job) search(ctx context.Context) (err error) {
+	var counting *runner.Pool
 	for j.test.Guided < j.Guided && j.wanted.Err() == nil && err == nil && !passed(j.guidedEnd) {
-		err = j.round(ctx, workers, j.frontier.Round(j.Guided-j.test.Guided))
+		tries := j.frontier.Round(j.Guided - j.test.Guided)
+		workers := j.swept
+		if tries[0].NeedsCoverage() {
+			if counting == nil {
+				if counting, err = j.countingPool(ctx); err != nil {
+					return err
+				}
+				defer counting.Close()
+			}
+			workers = counting
+		}
+		err = j.round(ctx, workers, tries)
 		j.progress("")
 	}
 	j.test.States = len(j.frontier.States)
@@ -48,11 +54,19 @@ func (j *job) search(ctx context.Context) error {
 	return err
 }
 
+func (j *job) countingPool(ctx context.Context) (*runner.Pool, error) {
+	j.progress("building " + j.test.Package + " with coverage counters")
+	binary, err := j.target.Binary.Instrumented(ctx, true, j.Profile != nil)
+	if err != nil {
+		return nil, err
+	}
+	return j.Start.Pool(binary, j.Inputs, j.Workers), nil
+}
+
 func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Try) error {
 	requests := make([]wire.Request, len(tries))
 	for i, try := range tries {
-		requests[i] = j.request(try.Recipe)
-		requests[i].Coverage = true
+		requests[i] = try.Request(wire.Request{Test: j.target.Test, Settings: j.target.Settings, Coverage: j.Profile != nil})
 	}
 	results, err := workers.RunAll(ctx, requests)
 	var reruns []wire.Result

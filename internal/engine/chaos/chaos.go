@@ -28,6 +28,8 @@ type Script interface {
 	PowerLoss(m *kernel.Machine, f *model.Fault, struck *bool) []model.Damage
 	// Misfit ends a run because a line of its reproducer does not fit the workload.
 	Misfit(line int, problem string)
+	// Busiest names the server that has lately sent the most to the others. It is empty if none has sent any.
+	Busiest() string
 }
 
 // A Run is what chaos needs of the run that it is in.
@@ -42,6 +44,8 @@ type Run struct {
 	Script Script
 	// Audit has a script's faults report parameters that are out of range, and the places near their own.
 	Audit bool
+	// Harsh is the recipe's.
+	Harsh bool
 }
 
 // A Chaos is the faults of a run.
@@ -54,6 +58,7 @@ type Chaos struct {
 	kernel   *kernel.Kernel
 	script   Script
 	audit    bool
+	temper   temper
 	// start is when the run began.
 	start int64
 
@@ -89,6 +94,9 @@ func (c *Chaos) Begin(r Run) {
 	c.timeline, c.moveTo, c.draws, c.trace = r.Timeline, r.MoveTo, r.Draws, r.Trace
 	c.log, c.kernel, c.script, c.audit = r.Log, r.Kernel, r.Script, r.Audit
 	c.start = r.Timeline.Now
+	if r.Harsh {
+		c.temper = drawTemper(r.Draws)
+	}
 }
 
 // On tells whether faults may strike.
@@ -124,9 +132,9 @@ func (c *Chaos) Start(faults []bridge.Fault) (call, problem string) {
 			return "", strconv.Quote(f.Family) + " is no family of faults"
 		}
 		key := c.calls<<32 + uint64(i)
-		s.stream, s.workloadSide = c.draws.Stream(draw.Key(key, f.Family)), c.draws.Stream(draw.Key(key, "workload"))
-		s.places = c.draws.Stream(draw.Key(key, "places"))
-		s.configure(stream.Below(4) < odds || i == sure)
+		s.stream, s.workloadSide = c.streamOf(draw.Key(key, f.Family)), c.streamOf(draw.Key(key, "workload"))
+		s.places = c.streamOf(draw.Key(key, "places"))
+		s.configure(stream.Below(4) < odds || i == sure || c.temper.everyFamily)
 		c.sources = append(c.sources, s)
 		c.log.Fault(s.family.counted, 0)
 	}
@@ -228,6 +236,7 @@ func (c *Chaos) countStrike(f *fault) {
 	if f.struck != nil {
 		*f.struck = true
 	}
+	c.followUp(f)
 }
 
 func (f *fault) details() (name, on trace.Detail) {
@@ -236,6 +245,7 @@ func (f *fault) details() (name, on trace.Detail) {
 
 func (c *Chaos) announce(f *fault) {
 	name, on := f.details()
+	c.trace.Struck(string(f.Kind), f.Place)
 	c.trace.Event("fault", "", name, on, trace.Duration("for", int64(f.For)))
 }
 

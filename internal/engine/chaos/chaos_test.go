@@ -58,6 +58,7 @@ func (n *fakeNode) takeDown(state *bool) (undo func()) {
 }
 
 func (r *rig) DrawsFaults() bool                                             { return !r.replays }
+func (r *rig) Busiest() string                                               { return "b" }
 func (r *rig) KeepsDrawn() bool                                              { return !r.replays }
 func (r *rig) PowerLoss(*kernel.Machine, *model.Fault, *bool) []model.Damage { return nil }
 func (r *rig) Misfit(_ int, problem string)                                  { panic(problem) }

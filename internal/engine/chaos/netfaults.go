@@ -39,6 +39,9 @@ func planPartition(s *source, step *model.Fault) bool {
 		return true
 	}
 	draw.Shuffle(&s.stream, own)
+	if i := slices.Index(own, s.mark); i > 0 && s.chaos.temper.atBusiest {
+		own[0], own[i] = own[i], own[0]
+	}
 	// One node alone, or a minority.
 	size := draw.Pick(&s.stream, 1, 1+s.stream.Below(max(1, len(own)/2)))
 	side := own[:size]

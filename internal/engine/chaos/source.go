@@ -23,6 +23,8 @@ type source struct {
 	chaos  *Chaos
 	family *family
 	bridge.Fault
+	// draws is set if it is on in this run, and faults are drawn.
+	draws bool
 	// limit is AtMost, or what the seed chose instead. Zero means none.
 	limit int
 	// named is set unless the source is one of the defaults, and tries counts the faults that it has tried.
@@ -67,6 +69,7 @@ func (s *source) configure(on bool) {
 	c := s.chaos
 	c.trace.Event("chaos", "", trace.Text("family", s.family.name), trace.Duration("every", int64(s.Every)), trace.Int("at_most", s.limit))
 	if c.script.DrawsFaults() {
+		s.draws = true
 		s.scheduleNext(c.timeline.Now)
 	}
 }
@@ -85,6 +88,10 @@ func (s *source) scheduleAt(at int64, round time.Duration) {
 // Fire tries to inject a fault.
 func (s *source) Fire() {
 	c := s.chaos
+	if s.stage == resting && s.keepsPace() {
+		s.rest()
+		return
+	}
 	interrupts := s.stage == resting && s.drawsInterruption()
 	if s.aimed && s.stage == resting && !interrupts {
 		s.watch()
@@ -97,8 +104,9 @@ func (s *source) Fire() {
 	if step.For == 0 && s.victim != nil {
 		step.For = (s.window * time.Duration(s.stream.Between(40, 95)) / 100).Truncate(time.Millisecond)
 	} else if step.For == 0 {
-		step.For = time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
+		step.For = s.drawLength()
 	}
+	s.markBusiest()
 	limit := s.limit
 	if s.victim != nil { // the chance is rare, so only the workload's own limit holds it back
 		limit = s.AtMost
@@ -112,6 +120,12 @@ func (s *source) Fire() {
 		}
 	}
 	s.mark, s.victim = nil, nil
+	s.rest()
+}
+
+// rest schedules the source's next fault, unless there has long been nothing for one to disturb.
+func (s *source) rest() {
+	c := s.chaos
 	c.futile++
 	if c.timeline.Len() > len(c.active)+c.flapping {
 		c.futile = 0

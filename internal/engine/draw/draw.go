@@ -73,6 +73,9 @@ func (s *Source) Resume(p Position) { *s = Source{seed: p.Seed, until: p.Until, 
 // Stream returns the draws of a key, from the first.
 func (s *Source) Stream(key uint64) Stream { return Stream{source: s, state: key} }
 
+// Uncounted is Stream, but its draws are left out of the count. So a run goes the same way with or without them.
+func (s *Source) Uncounted(key uint64) Stream { return Stream{source: s, state: key, uncounted: true} }
+
 // Aside returns bits that depend on the seed and key without being a draw.
 func (s *Source) Aside(key uint64) uint64 { return Mix(s.seed, key) }
 
@@ -80,7 +83,8 @@ func (s *Source) Aside(key uint64) uint64 { return Mix(s.seed, key) }
 type Stream struct {
 	source *Source
 	// state is the key plus a multiple of the counter.
-	state uint64
+	state     uint64
+	uncounted bool
 }
 
 const golden = 0x9e3779b97f4a7c15
@@ -88,10 +92,12 @@ const golden = 0x9e3779b97f4a7c15
 // Bits makes one draw.
 func (st *Stream) Bits() uint64 {
 	s := st.source
-	for s.count >= s.until {
-		s.nextSegment()
+	if !st.uncounted {
+		for s.count >= s.until {
+			s.nextSegment()
+		}
+		s.count++
 	}
-	s.count++
 	st.state += golden
 	return scramble(st.state ^ s.seed)
 }

@@ -25,7 +25,7 @@ func packetOf(from, to string, number int64) packet {
 
 // FixDelays has the kernel follow the request's delays, or record how the run's differ from the fixed ones.
 func (s *Script) FixDelays(k *kernel.Kernel, request *wire.Request) {
-	defer s.countPackets(k)
+	defer s.countPackets(k, request.Noise.Harsh())
 	follows, explains := request.Fixed&model.FixedDelays != 0, request.Explain&model.FixedDelays != 0
 	if !follows && !explains {
 		return

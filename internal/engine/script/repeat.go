@@ -113,7 +113,7 @@ func (r *Repeat) plan(most int) int {
 	if r.choices.OneIn(2) {
 		count = 1 + r.choices.Below(most)
 	}
-	r.meanGap = int64(draw.Pick(&r.choices, 3, 10, 30, 100, 300) * int(time.Millisecond))
+	r.meanGap = int64(r.script.run.Injector.Pace(draw.Pick[time.Duration](&r.choices, 3, 10, 30, 100, 300) * time.Millisecond))
 	// Some bugs need one action to be rare or absent, which even weights would never give.
 	even := r.choices.OneIn(2)
 	for i := range r.names {

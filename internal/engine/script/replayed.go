@@ -33,8 +33,7 @@ type replayed struct {
 	// damages holds every damage line.
 	damages []*scriptedDamage
 	// tied holds the faults that are due, and wait for what they are to interrupt.
-	tied    []*tiedFault
-	traffic traffic
+	tied []*tiedFault
 }
 
 // A queue holds the steps of a Repeat that are yet to run.
@@ -117,8 +116,8 @@ func (r *replayed) loadDamage(damages []model.Damage, line int) (loaded []*scrip
 	return loaded
 }
 
-// DrawsFaults is true only where segments of the noise depend on the count of draws.
-func (r *replayed) DrawsFaults() bool { return len(r.request.Noise) > 1 }
+// DrawsFaults is true only where segments of the noise depend on the count of draws, and faults add to that.
+func (r *replayed) DrawsFaults() bool { return len(r.request.Noise) > 1 && !r.request.Noise.Harsh() }
 
 func (r *replayed) KeepsDrawn() bool { return false }
 

@@ -56,6 +56,14 @@ func (t *traffic) ranking(rank int64) (node string, ok bool) {
 	return t.senders[rank-1].node, true
 }
 
+// Busiest implements chaos.Script.
+func (s *Script) Busiest() string {
+	if len(s.traffic.senders) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(s.traffic.senders, func(a, b sender) int { return cmp.Compare(a.weight, b.weight) }).node
+}
+
 // cast is called when a fault has come due. If that picks its node by rank, the node that it names and the one that
 // it picks change places, in it and in the faults that are yet to come.
 func (r *replayed) cast(f *replayedFault) {
@@ -65,7 +73,7 @@ func (r *replayed) cast(f *replayedFault) {
 	}
 	rank.Lo, rank.Hi = model.Busiest.Range()
 	rank.Value = nearest(rank.Value, rank.Lo, rank.Hi)
-	picked, ok := r.traffic.ranking(rank.Value)
+	picked, ok := r.script.traffic.ranking(rank.Value)
 	if !ok {
 		return
 	}

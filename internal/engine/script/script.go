@@ -40,6 +40,8 @@ type Injector interface {
 	Schedule(e *clock.Event, at int64)
 	Replay(f model.Fault, due int64, struck *bool)
 	HasNode(name string) bool
+	// Pace turns the mean gap that a Repeat has drawn into the one that it uses.
+	Pace(drawn time.Duration) time.Duration
 }
 
 // A Run is what a script needs of the run that it is in.
@@ -66,7 +68,8 @@ type Script struct {
 	// recentInt is the last value drawn.
 	recentInt int64
 	// sites holds whether each Buggify site is on.
-	sites map[string]bool
+	sites   map[string]bool
+	traffic traffic
 }
 
 // Begin starts a run, or with an empty request, the boot.

@@ -30,6 +30,8 @@ type rig struct {
 	did []string
 }
 
+func (*rig) Pace(drawn time.Duration) time.Duration { return drawn }
+
 func (*rig) On() bool              { return false }
 func (*rig) Name() string          { return "test" }
 func (r *rig) Key() uint64         { return r.key }

@@ -68,13 +68,14 @@ func (s *Script) DiskBusy(m *kernel.Machine, duration int64) {
 	}
 }
 
-// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them.
-func (s *Script) countPackets(k *kernel.Kernel) {
-	r, ok := s.source.(*replayed)
+// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them,
+// as those of a harsh run may.
+func (s *Script) countPackets(k *kernel.Kernel, harsh bool) {
+	r, replays := s.source.(*replayed)
 	counts := func(f *replayedFault) bool {
 		return f.Parameters[model.DuringSend].Given || f.Parameters[model.Busiest].Given
 	}
-	if !ok || !slices.ContainsFunc(r.faults, counts) {
+	if !harsh && !(replays && slices.ContainsFunc(r.faults, counts)) {
 		return
 	}
 	settle := k.Delay
@@ -83,9 +84,11 @@ func (s *Script) countPackets(k *kernel.Kernel) {
 			delay = settle(from, to, n, delay, fixed, longest)
 		}
 		if !from.Client && !to.Client && from != to { // what clients send and get shows no role
-			r.traffic.count(from.Name, s.run.Trace.Elapsed())
+			s.traffic.count(from.Name, s.run.Trace.Elapsed())
 		}
-		r.began(model.DuringSend, from, delay)
+		if replays {
+			r.began(model.DuringSend, from, delay)
+		}
 		return delay
 	}
 }

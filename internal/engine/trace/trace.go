@@ -41,6 +41,7 @@ type Recorder struct {
 	preview string
 	// Captures is set if packets are to be logged.
 	Captures bool
+	signs    signs
 	// OnEvent, if set, is called after each numbered event.
 	OnEvent func(seq int)
 }
@@ -108,6 +109,9 @@ func (r *Recorder) Event(kind, node string, details ...Detail) {
 			r.Mix(uint64(d.number))
 		}
 	}
+	if r.signs.fault != 0 {
+		r.signEvent(kind, node, details)
+	}
 	if r.log != nil || r.keeping {
 		r.emit(kind, node, details)
 	}
@@ -141,6 +145,9 @@ func (r *Recorder) emit(kind, node string, details []Detail) {
 // Output records what the program printed. It may hold addresses, so it is no part of the fingerprint.
 // It does not allocate.
 func (r *Recorder) Output(node, text string) {
+	if r.signs.fault != 0 {
+		r.signOutput(node, text)
+	}
 	if r.log != nil {
 		r.write(model.OutputEvent, node, []model.Detail{{Key: "text", Value: text}})
 	}

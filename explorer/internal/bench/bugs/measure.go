@@ -10,6 +10,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/build"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
+	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
@@ -27,6 +28,9 @@ type subject struct {
 	bug
 	binary  *build.Binary
 	workers *runner.Pool
+	// counting runs the binary that counts edges, once a search has asked for it. building is the CPU time of that build.
+	counting *runner.Pool
+	building time.Duration
 }
 
 func open(ctx context.Context, b bug) (*subject, error) {
@@ -36,7 +40,7 @@ func open(ctx context.Context, b bug) (*subject, error) {
 	}
 	s := &subject{bug: b, binary: binary, workers: runner.New(binary, setting.Inputs{}, 1)}
 	// This builds the programs that the test starts.
-	if _, err := s.run(ctx, model.Recipe{{}}); err != nil {
+	if _, err := s.run(ctx, search.Try{Recipe: model.Recipe{{}}}); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -44,22 +48,48 @@ func open(ctx context.Context, b bug) (*subject, error) {
 }
 
 func (s *subject) close() {
-	s.workers.Close()
+	s.cpu()
 	s.binary.Close()
 }
 
-func (s *subject) run(ctx context.Context, recipe model.Recipe) (wire.Result, error) {
-	r, err := s.workers.Run(ctx, wire.Request{Test: s.test, Settings: model.DefaultSettings(), Scenario: model.Scenario{Noise: recipe}})
+func (s *subject) run(ctx context.Context, try search.Try) (wire.Result, error) {
+	request := try.Request(wire.Request{Test: s.test, Settings: model.DefaultSettings()})
+	workers := s.workers
+	if try.NeedsCoverage() {
+		if err := s.buildCounting(ctx, request); err != nil {
+			return wire.Result{}, err
+		}
+		workers = s.counting
+	}
+	r, err := workers.Run(ctx, request)
 	if err == nil && r.Error != "" {
 		err = errors.New(r.Error)
 	}
 	return r, err
 }
 
-// cpu returns the CPU time so far. It ends the workers, since a process is counted only once it has been waited for.
+func (s *subject) buildCounting(ctx context.Context, request wire.Request) error {
+	if s.counting != nil {
+		return nil
+	}
+	before := s.cpu()
+	binary, err := s.binary.Instrumented(ctx, true, false)
+	if err != nil {
+		return err
+	}
+	s.counting = runner.New(binary, setting.Inputs{}, 1)
+	_, err = s.counting.Run(ctx, request)
+	s.building = s.cpu() - before
+	return err
+}
+
+// cpu returns the CPU time so far, without builds. It ends the workers, since a process is counted only once it has been waited for.
 func (s *subject) cpu() time.Duration {
 	s.workers.Close()
-	return harness.CPU()
+	if s.counting != nil {
+		s.counting.Close()
+	}
+	return harness.CPU() - s.building
 }
 
 // measure makes starts until they have taken so many times the bug's limit.
@@ -83,7 +113,7 @@ func (s *subject) search(ctx context.Context, p harness.Policy) (start, error) {
 	look := time.Now().Add(s.limit)
 	for {
 		for _, try := range p.Round(1 << 20) {
-			r, err := s.run(ctx, try.Recipe)
+			r, err := s.run(ctx, try)
 			if err != nil {
 				return start{}, err
 			}

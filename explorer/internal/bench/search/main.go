@@ -1,4 +1,4 @@
-// Search measures how many runs it takes to find failures that lie deep, beside two baselines.
+// Search measures how many runs it takes to find failures that lie deep, beside three baselines.
 package main
 
 import (
@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
-	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/model/setting"
 	"github.com/seedsweep/seedsweep/internal/wire"
@@ -21,22 +19,17 @@ var (
 	limit   = flag.Int("limit", 20_000, "runs after which a search gives up")
 	pattern = flag.String("run", "", "regexp of problems")
 	pkg     = flag.String("package", harness.Testdata+"deep", "the package of the problems")
-	only    = flag.String("policy", "", "one policy to measure: guided, moonpool or seeds")
+	only    = flag.String("policy", "", "one policy to measure: guided, least-tried, moonpool or seeds")
 )
-
-// A policy says what to run next, and is told what that did.
-type policy interface {
-	Round(limit int) []search.Try
-	Observe(search.Try, wire.Result)
-}
 
 var policies = []struct {
 	name  string
-	start func(salt uint64) policy
+	start func(salt uint64) harness.Policy
 }{
-	{"guided", func(salt uint64) policy { return search.Resume(corpus.Frontier{Salt: salt}) }},
-	{"moonpool", func(salt uint64) policy { return &moonpool{seeds: seeds{salt << 32}, byGoal: map[string]*bucket{}} }},
-	{"seeds", func(salt uint64) policy { return &seeds{salt << 32} }},
+	{"guided", harness.Guided},
+	{"least-tried", func(salt uint64) harness.Policy { return &leastTried{states: newStates(salt)} }},
+	{"moonpool", func(salt uint64) harness.Policy { return &moonpool{states: newStates(salt)} }},
+	{"seeds", harness.Seeds},
 }
 
 func main() {
@@ -71,7 +64,7 @@ func main() {
 	})
 }
 
-func measure(ctx context.Context, workers *runner.Pool, test string, start func(uint64) policy) (string, error) {
+func measure(ctx context.Context, workers *runner.Pool, test string, start func(uint64) harness.Policy) (string, error) {
 	var all []int
 	for salt, lost := 0, 0; salt < *starts; salt++ {
 		runs, err := explore(ctx, workers, test, start(uint64(salt)))
@@ -93,12 +86,12 @@ func measure(ctx context.Context, workers *runner.Pool, test string, start func(
 	return ">" + strconv.Itoa(*limit), nil
 }
 
-func explore(ctx context.Context, workers *runner.Pool, test string, p policy) (runs int, _ error) {
+func explore(ctx context.Context, workers *runner.Pool, test string, p harness.Policy) (runs int, _ error) {
 	for runs < *limit {
 		tries := p.Round(*limit - runs)
 		requests := make([]wire.Request, len(tries))
 		for i, try := range tries {
-			requests[i] = wire.Request{Test: test, Settings: model.DefaultSettings(), Scenario: model.Scenario{Noise: try.Recipe}, Coverage: true}
+			requests[i] = try.Request(wire.Request{Test: test, Settings: model.DefaultSettings()})
 		}
 		results, err := workers.RunAll(ctx, requests)
 		if err != nil {

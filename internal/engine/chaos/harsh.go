@@ -1,0 +1,125 @@
+//go:build linux && (amd64 || arm64)
+
+package chaos
+
+import (
+	"slices"
+	"time"
+
+	"github.com/seedsweep/seedsweep/internal/engine/draw"
+	"github.com/seedsweep/seedsweep/internal/model"
+)
+
+// Most faults of a plain seed are over before anyone's timeout, or strike a node that nobody depends on, or one that
+// has done nothing since the last. A harsh run wastes fewer. It keeps to the workload's On, AtMost, For and Within,
+// so it does nothing that a plain seed could not.
+
+// A temper is how a harsh run departs from a plain one, whose temper is the zero value. Each way hides some bugs,
+// so each is left out of some runs.
+type temper struct {
+	// everyFamily leaves none out.
+	everyFamily bool
+	// shortest has faults last from that long to ten times as long. It is zero only in a plain run.
+	shortest time.Duration
+	// atBusiest aims faults at the server that sends the most, which in a cluster is the leader.
+	atBusiest bool
+	// followsUp has a fault bring on another, before its node has recovered.
+	followsUp bool
+	// pace, unless it is zero, has a fault that aims at disks strike one in so many operations and actions, in
+	// place of coming due by the clock.
+	pace int
+	// brisk cuts the gaps between actions, where faults are too short to need them.
+	brisk bool
+}
+
+func drawTemper(draws *draw.Source) temper {
+	stream := draws.Stream(draw.Key(0, "temper"))
+	return temper{
+		everyFamily: !stream.OneIn(4),
+		shortest:    draw.Pick(&stream, 100*time.Millisecond, time.Second, time.Second, time.Second),
+		atBusiest:   !stream.OneIn(4),
+		followsUp:   stream.OneIn(2),
+		pace:        draw.Pick(&stream, 0, 0, 0, 6, 16, 48),
+		brisk:       !stream.OneIn(8),
+	}
+}
+
+// streamOf returns the draws for a source. A script of a harsh run's faults makes none of them, so they must not move
+// the counts at which its recipe changes seeds.
+func (c *Chaos) streamOf(key uint64) draw.Stream {
+	if c.temper == (temper{}) {
+		return c.draws.Stream(key)
+	}
+	return c.draws.Uncounted(key)
+}
+
+// drawLength draws how long a fault lasts, if the workload has not said.
+func (s *source) drawLength() time.Duration {
+	if shortest := s.chaos.temper.shortest.Milliseconds(); shortest > 0 {
+		return time.Duration(s.stream.Scale(shortest, 10*shortest)) * time.Millisecond
+	}
+	return time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
+}
+
+// markBusiest chooses the node for the fault that is about to be planned, unless something else has.
+func (s *source) markBusiest() {
+	if !s.chaos.temper.atBusiest || s.mark != nil {
+		return
+	}
+	name := s.chaos.script.Busiest()
+	if i := slices.IndexFunc(s.targets(), func(n *node) bool { return n.machine.Name == name }); i >= 0 && name != "" {
+		s.mark = s.targets()[i]
+	}
+}
+
+// isFree tells whether the source is on, and has no fault under way.
+func (s *source) isFree() bool { return s.draws && s.stage != striking }
+
+// keepsPace tells whether the source's faults come due by the work that is done.
+func (s *source) keepsPace() bool { return s.chaos.temper.pace > 0 && s.seesDisk }
+
+// takesByPace tells whether such a source takes this chance.
+func (s *source) takesByPace() bool {
+	return s.keepsPace() && s.isFree() && s.stream.OneIn(s.chaos.temper.pace)
+}
+
+// followUp is called when a fault has had an effect. One time in three it does nothing, so that chains end.
+func (c *Chaos) followUp(f *fault) {
+	if !c.temper.followsUp {
+		return
+	}
+	n := c.firstNode(&f.Fault)
+	able := slices.DeleteFunc(slices.Clone(c.sources), func(s *source) bool {
+		// Recovery from a disk's contents can itself be interrupted. Other faults add nothing to one of their own family.
+		repeats := s.family == f.source.family && !s.seesDisk
+		return repeats || !s.isFree() || !slices.Contains(s.targets(), n)
+	})
+	if len(able) == 0 || able[0].stream.OneIn(3) {
+		return
+	}
+	s := draw.Pick(&able[0].stream, able...)
+	if s.seesDisk && f.Kind != model.Stall {
+		s.stage, s.passes = watching, s.stream.Scale(1, 8)-1
+		s.scheduleNext(c.timeline.Now + int64(f.For)) // in case nothing comes to aim at
+		return
+	}
+	s.strike(s.stream.Between(0, int64(f.For)), n)
+}
+
+// leastGap is the shortest mean gap that a plain seed draws.
+const leastGap = 3 * time.Millisecond
+
+// Pace implements script.Injector. Idle time costs CPU time too, and is of most use while a fault runs its course.
+func (c *Chaos) Pace(drawn time.Duration) time.Duration {
+	if !c.temper.brisk {
+		return drawn
+	}
+	longest := leastGap
+	for _, s := range c.sources {
+		if s.For == 0 {
+			return drawn
+		}
+		longest = max(longest, s.For)
+	}
+	return min(drawn, longest)
+}
