@@ -23,8 +23,8 @@ type Frontier struct {
 	Features []uint64
 	// Signs is all that runs have shown under their faults.
 	Signs []uint64
-	// Leads are recipes from an earlier build that have yet to be run on this one.
-	Leads []model.Recipe
+	// Leads have yet to be run on this build.
+	Leads []Lead
 	// Yields has an entry for each source, and Leader is the source that the latest discovery favours.
 	Yields [Sources]Yield
 	Leader Source
@@ -49,8 +49,14 @@ const (
 // A Yield counts the runs of a source, those that discovered something, and those since the last that did.
 type Yield struct {
 	Runs, Discoveries, Barren int
-	// Waited sums, over the discoveries, the tries that their states had had.
+	// Waited sums the tries that the deepest state had had, each time that it led to a discovery.
 	Waited int
+}
+
+// A Lead is a recipe that reached a state of a source in an earlier build.
+type Lead struct {
+	Recipe model.Recipe
+	Source Source
 }
 
 // A State is a discovery: of a goal, or if Goal is empty, of a feature of coverage.
@@ -109,7 +115,7 @@ func (f *Frontier) check() error {
 	switch {
 	case slices.ContainsFunc(f.States, unreachable):
 		return errors.New("a state has no recipe")
-	case slices.ContainsFunc(f.Leads, func(lead model.Recipe) bool { return len(lead) == 0 }):
+	case slices.ContainsFunc(f.Leads, func(lead Lead) bool { return len(lead.Recipe) == 0 }):
 		return errors.New("a lead has no recipe")
 	case slices.ContainsFunc(f.Yields[:], func(y Yield) bool { return min(y.Runs, y.Discoveries, y.Barren, y.Waited) < 0 }):
 		return errors.New("a count is negative")

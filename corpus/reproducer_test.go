@@ -298,6 +298,7 @@ func TestParseRecipe(t *testing.T) {
 	for text, want := range map[string]string{
 		"42": "0@42", " 0@42 ": "0@42", "010": "0@10", "100_000": "0@100000", "18446744073709551615": "0@18446744073709551615",
 		"0@42,151@9001": "0@42,151@9001", "0@42 -> 151@9001->0@1": "0@42,151@9001,0@1",
+		"42h": "0@42h", "0@42h -> 151@9001": "0@42h,151@9001",
 	} {
 		if got, err := ParseRecipe(text); err != nil || FormatRecipe(got) != want {
 			t.Errorf("%q: got %v, %v", text, got, err)
@@ -307,6 +308,7 @@ func TestParseRecipe(t *testing.T) {
 		"": "seed is missing", "0@": "seed is missing", "@1": "count is missing", "5@1": "first count must be 0",
 		"1,2": "segment 1", "0@1,": "segment 2", "0@1@2": "not a whole number", "-1": "not a whole number",
 		"0x10": "not a whole number", "_1": "not a whole number", "18446744073709551616": "64 bits",
+		"h": "seed is missing", "42hh": "not a whole number", "0@1,2@3h": "only the first",
 		strings.Repeat("0", MaxRecipeSize+1): "longer than",
 	} {
 		if _, err := ParseRecipe(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -318,6 +320,7 @@ func TestParseRecipe(t *testing.T) {
 func FuzzParseRecipe(f *testing.F) {
 	f.Add("0@42 -> 151@9_001,3@4")
 	f.Add("42")
+	f.Add("0@42h,1@2")
 	f.Fuzz(func(t *testing.T, text string) {
 		recipe, err := ParseRecipe(text)
 		if err != nil {

@@ -128,20 +128,29 @@ func TestProgramsFailureIsShrunkKeptAndFixed(t *testing.T) {
 	m.explore(exitOK, "replay", f.ID).has(`The program "../cmd/kv" has changed`).lacks("Nothing has changed")
 }
 
+// inheritCoverage gives TestSynced a frontier as the first release wrote them. Its state is one of coverage, so a search
+// counts edges in its first run.
+func (m *module) inheritCoverage() {
+	m.write(".seedsweep/frontiers/example.com+workloads+kv/TestSynced.json", `{"Of":"another build","Features":[17],"Tries":5,"Salt":0,"Starts":5,
+		"States":[{"Goal":"","Best":0,"Feature":17,"Lost":0,"Depth":1,"Tries":0,"Visits":0,"Ways":[{"Recipe":[{"Count":0,"Seed":7}],"Draws":9}]}]}`)
+}
+
 func TestProgramsGuideASearchUntilTheyChange(t *testing.T) {
 	m := programsModule(t)
+	m.inheritCoverage()
 	search := func() int {
 		m.explore(exitOK, "./kv", "--run", "TestSynced", "--seeds", "0..2", "--guided", "8")
 		return m.frontier().Tries
 	}
-	first := search()
+	// A run of an earlier build's recipe is no new try.
+	equal(t, "tries after a search", search(), 5+7)
 	const programShift = 36 // a feature's higher bits say which program it is of
 	if !slices.ContainsFunc(m.frontier().Features, func(feature uint64) bool { return feature>>programShift != 0 }) {
 		t.Error("the search saw no edge of the program")
 	}
-	equal(t, "tries after a second search", search(), 2*first)
+	equal(t, "tries after a second search", search(), 5+7+8)
 	m.editKV()
-	equal(t, "tries after an edit", search(), first)
+	equal(t, "tries after an edit", search(), 5+7+8+7)
 }
 
 func TestProgramsMustMatchToMergeOrResume(t *testing.T) {
@@ -281,6 +290,8 @@ func TestProgramsAreBundled(t *testing.T) {
 	sweeper := filepath.Join(elsewhere.dir, "sweeper")
 	m.explore(exitOK, "build", "-o", sweeper, "--guided", "--env", "OLD=example.com/workloads/cmd/kv", "./kv")
 	args := []string{"--run", "Synced|Unsynced|Upgrades", "--seeds", "0..4", "--guided", "4", "--no-shrink", "--env", "OLD=example.com/workloads/cmd/kv", "--json", "report.json", "./kv"}
+	m.inheritCoverage()
+	elsewhere.inheritCoverage()
 	m.explore(exitFailure, args...)
 	out := elsewhere.run(exitFailure, sweeper, args...).has("panic: long", "nobody calls it")
 	equal(t, "report", strings.ReplaceAll(elsewhere.read("report.json"), sweeper, "explore"), m.read("report.json"))

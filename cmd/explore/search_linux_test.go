@@ -23,6 +23,10 @@ func TestGuidedSearch(t *testing.T) {
 	if again, _, _ := m.failure("assertion", ladder...); again.Runs >= three.Runs {
 		t.Errorf("from the stored frontier it took %d runs, and %d without", again.Runs, three.Runs)
 	}
+	m.edit("deep/deep.go", "n == 3", "n == 4")
+	if edited, _, _ := m.failure("assertion", ladder...); edited.Runs >= three.Runs {
+		t.Errorf("after an edit it took %d runs, and %d at first", edited.Runs, three.Runs)
+	}
 	frontiers, _ := filepath.Glob(filepath.Join(m.dir, ".seedsweep/frontiers/*/*"))
 	if err := os.WriteFile(frontiers[0], []byte("{"), 0o666); err != nil {
 		t.Fatal(err)
@@ -30,6 +34,19 @@ func TestGuidedSearch(t *testing.T) {
 	m.explore(exitFailure, ladder...).has("starts afresh", "TestLadder.json")
 
 	m.failure("assertion", "--run", "TestUnmarked", "--seeds", "0", "--guided", "5000", "--fail-fast", "./deep")
+}
+
+func TestHarshBranchesReplayAndShrink(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	args := []string{"--run", "TestRestarts", "--seeds", "0", "--guided", "2000", "--fail-fast", "./deep"}
+	one, f, out := m.failure("assertion", append(args, "--workers", "1")...)
+	two, _, _ := m.failure("assertion", append(args, "--workers", "2", "--corpus", "two", "--no-shrink")...)
+	equal(t, "digest on 2 workers", two.Digest, one.Digest)
+	if !strings.Contains(f.Recipe, "h,") || f.Steps == 0 || f.Steps >= f.StepsBefore {
+		t.Errorf("the recipe is %s, and its %d steps were shrunk to %d", f.Recipe, f.StepsBefore, f.Steps)
+	}
+	m.shell(exitFailure, out.after("or: ")).has("worn out", "This is the recorded run")
+	m.explore(exitFailure, "replay", f.Reproducer).has("worn out")
 }
 
 func TestGoalsAndCoverProfile(t *testing.T) {

@@ -29,9 +29,9 @@ var someEvent = model.Event{Seq: 1, Time: 2, Kind: "kind", Node: "a", Details: [
 
 func TestRequestRoundTrip(t *testing.T) {
 	want := Request{Test: "TestX/é", Mode: Probe, Settings: model.DefaultSettings(),
-		Runs: 3, Branches: []model.Segment{{Count: 5, Seed: 6}}, Steady: true, Trace: true, Explain: model.FixedSchedule, StopAt: 4,
+		Runs: 3, Branches: []model.Segment{{Count: 5, Seed: 6}}, Steady: true, Trace: true, Signs: true, Explain: model.FixedSchedule, StopAt: 4,
 		Scenario: model.Scenario{
-			Noise: model.Recipe{{Seed: math.MaxUint64}, {Count: 151, Seed: 9001}}, Scripted: true, Steps: someSteps,
+			Noise: model.Recipe{{Seed: math.MaxUint64, Harsh: true}, {Count: 151, Seed: 9001}}, Scripted: true, Steps: someSteps,
 			Fixed: model.FixedDelays, Exceptions: someExceptions,
 		}}
 	encoded := want.Append(nil)

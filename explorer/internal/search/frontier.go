@@ -78,10 +78,12 @@ func Resume(stored corpus.Frontier) *Frontier {
 type Try struct {
 	Recipe model.Recipe
 
-	// source is the one that it counts for, if the policy has chosen it.
+	// chosen is set if it counts toward the yield of its source. A sweep's seeds and leads do not.
 	source corpus.Source
 	chosen bool
 	from   *corpus.State
+	// waited is how many tries its state has had, if that is one of the deepest.
+	waited int
 	// probe is the count of draws at which it branches, if that is before the state is sure to be reached.
 	probe uint64
 }
@@ -120,9 +122,7 @@ func (f *Frontier) Observe(t Try, r wire.Result) {
 		y.Barren++
 		if news[t.source] || progress {
 			y.Discoveries++
-			if t.from != nil {
-				y.Waited += t.from.Tries
-			}
+			y.Waited += t.waited
 			y.Barren, f.Leader = 0, t.source
 		}
 	}

@@ -18,6 +18,13 @@ type puzzle struct {
 	marked map[[3]int]bool
 }
 
+func newPuzzle(recipe model.Recipe) *puzzle {
+	m := &puzzle{marked: map[[3]int]bool{}}
+	m.source.Follow(recipe)
+	m.Stream = m.source.Stream(0)
+	return m
+}
+
 func (m *puzzle) mark(keys [3]int) {
 	if !m.marked[keys] {
 		m.marked[keys] = true
@@ -115,12 +122,8 @@ type cave struct {
 	onward, aside, along int
 }
 
-var (
-	// warren has 400 states, in many short dead ends.
-	warren = cave{rooms: 40, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
-	// decoys has 312, in dead ends that are easier than the way on, and go deeper than it does.
-	decoys = cave{rooms: 12, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
-)
+// warren has 150 states. make bench-search has larger caves.
+var warren = cave{rooms: 15, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
 
 func (c cave) walk(m *puzzle) bool {
 	for room := range c.rooms {
@@ -140,9 +143,7 @@ func (c cave) walk(m *puzzle) bool {
 func runsToFail(f *Frontier, problem func(*puzzle) bool, limit int) (runs int) {
 	for runs < limit {
 		for _, try := range f.Round(limit - runs) {
-			m := &puzzle{marked: map[[3]int]bool{}}
-			m.source.Follow(try.Recipe)
-			m.Stream = m.source.Stream(0)
+			m := newPuzzle(try.Recipe)
 			runs++
 			if problem(m) {
 				return runs
@@ -173,6 +174,73 @@ func TestSearchReachesDeepFailures(t *testing.T) {
 		if all[25] > c.most {
 			t.Errorf("%s: the median is %d runs, want at most %d", c.name, all[25], c.most)
 		}
+	}
+}
+
+// leastTried is the runs that it takes to always branch from the state that has had the fewest branches.
+func leastTried(seed uint64, problem func(*puzzle) bool) (runs int) {
+	var states []*corpus.State
+	known := map[int64]bool{}
+	for recipe := (model.Recipe{{Seed: seed}}); ; {
+		runs++
+		m := newPuzzle(recipe)
+		if problem(m) {
+			return runs
+		}
+		for _, goal := range m.Goals {
+			if !known[goal.Value] {
+				known[goal.Value] = true
+				states = append(states, &corpus.State{Ways: []corpus.Way{{Recipe: recipe, Draws: goal.Draws}}})
+			}
+		}
+		s := slices.MinFunc(states, func(a, b *corpus.State) int { return a.Tries - b.Tries })
+		s.Tries++
+		recipe = s.Ways[0].Recipe.Branch(s.Ways[0].Draws, draw.Mix(seed, uint64(runs)))
+	}
+}
+
+func TestDeadEndsCostNoMoreThanUnderLeastTried(t *testing.T) {
+	guided, baseline := 0, 0
+	for salt := range uint64(15) {
+		guided += runsToFail(Resume(corpus.Frontier{Salt: salt}), warren.walk, 20_000)
+		baseline += leastTried(salt, warren.walk)
+	}
+	t.Log(guided, baseline)
+	if guided > baseline {
+		t.Errorf("it took %d runs in all, and least-tried %d", guided, baseline)
+	}
+}
+
+func TestAnotherBuildStartsFromTheDeepestState(t *testing.T) {
+	old := Resume(corpus.Frontier{})
+	runsToFail(old, ladder, 1000)
+	next := Resume(Inherit(old.Frontier))
+	if len(next.States) > 0 || next.Starts != old.Starts {
+		t.Fatalf("it kept %d states, and goes on from seed %d of %d", len(next.States), next.Starts, old.Starts)
+	}
+	runsToFail(next, ladder, 1)
+	if len(next.States) != len(old.States) {
+		t.Errorf("its first run met %d of the %d states", len(next.States), len(old.States))
+	}
+}
+
+func TestFreshSeedsGoOnWhileTheyShowNewSigns(t *testing.T) {
+	const signs = 2000
+	f := Resume(corpus.Frontier{})
+	var runs [corpus.Sources]int
+	for n := uint64(0); runs[corpus.Coverage] == 0; {
+		for _, try := range f.Round(maxRound) {
+			n++
+			runs[try.source]++
+			if n < signs && (try.source != corpus.FreshSeeds || !try.Recipe.Harsh()) {
+				t.Fatalf("run %d is %+v", n, try)
+			}
+			goal := wire.Goal{Kind: wire.Sometimes, Hit: true, Draws: 5}
+			f.Observe(try, wire.Result{Goals: []wire.Goal{goal}, Signs: []wire.Sign{{Key: min(n, signs) / 10}}})
+		}
+	}
+	if runs[corpus.Goals] == 0 {
+		t.Errorf("the sources had %v runs", runs)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
-	"github.com/seedsweep/seedsweep/internal/model"
 )
 
 // maxLeads bounds the runs that a search spends on an earlier build's recipes.
@@ -21,20 +20,21 @@ func Inherit(old corpus.Frontier) corpus.Frontier {
 	})
 	next := corpus.Frontier{Tries: old.Tries, Starts: old.Starts, Leads: slices.Clone(old.Leads)}
 	for _, s := range states {
-		recipe := s.Ways[0].Recipe
-		known := slices.ContainsFunc(next.Leads, func(lead model.Recipe) bool { return slices.Equal(lead, recipe) })
-		if !known && len(next.Leads) < maxLeads {
-			next.Leads = append(next.Leads, recipe)
+		lead := corpus.Lead{Recipe: s.Ways[0].Recipe, Source: sourceOf(s)}
+		same := func(other corpus.Lead) bool { return slices.Equal(other.Recipe, lead.Recipe) }
+		if len(next.Leads) < maxLeads && !slices.ContainsFunc(next.Leads, same) {
+			next.Leads = append(next.Leads, lead)
 		}
 	}
 	return next
 }
 
-func (f *Frontier) followLeads(limit int) []Try {
-	tries := make([]Try, min(limit, len(f.Leads)))
-	for i := range tries {
-		tries[i] = Try{Recipe: f.Leads[i]}
+// followLeads returns a round of the first leads, which are all of one source.
+func (f *Frontier) followLeads(limit int) (tries []Try) {
+	source := f.Leads[0].Source
+	for len(tries) < limit && len(f.Leads) > 0 && f.Leads[0].Source == source {
+		tries = append(tries, Try{Recipe: f.Leads[0].Recipe, source: source})
+		f.Leads = f.Leads[1:]
 	}
-	f.Leads = f.Leads[len(tries):]
 	return tries
 }

@@ -10,20 +10,21 @@ import (
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// The policy is one rule, applied twice: try what has been tried least, but give a head start to what has got furthest.
-// It picks a source of runs, by how many each has made since its last discovery. Then it picks a state of that source.
+// The policy is one rule, applied twice: try what has had the least, but give a head start to what has got furthest.
+// It picks a source of runs, and then a state of that source.
 
 const (
-	// headStart is how many barren runs the source of the latest discovery is ahead of the others.
+	// headStart is how many runs the source of the latest discovery may make in vain, before the others are asked.
 	headStart = 32
-	// Coverage begins so many barren runs behind. It needs a second build, and at first all of it is new and says little.
+	// Coverage begins as if it had made so many runs in vain. It needs a second build, and at first all of it is new.
 	coverageHandicap = 256
-	// patience is the head start of the deepest state, as a multiple of the runs that a discovery has taken on average.
+	// patience is the head start of a deeper state, as a multiple of the tries that the deepest has needed to lead on.
+	// Discoveries from other states count as none, so where depth says little, it earns little.
 	patience = 3
 )
 
-// A round has a try for every roundShare that could have been spared without loss, within these bounds. Branches
-// that follow a discovery in its round are wasted, and rounds that are small leave workers idle.
+// A round has a try for every roundShare runs that have been barren, within these bounds. Branches that follow a
+// discovery in its round are wasted, and rounds that are small leave workers idle.
 const minRound, maxRound, roundShare = 2, 128, 6
 
 // Round returns the next tries, at most limit of them. They may run at once; Observe them in order.
@@ -33,7 +34,7 @@ func (f *Frontier) Round(limit int) []Try {
 	}
 	source := f.chooseSource()
 	spare := f.Yields[source].Barren
-	if source == corpus.FreshSeeds { // which wait for nothing
+	if source == corpus.FreshSeeds { // which a discovery does not make stale
 		spare = f.Yields[source].Runs
 	}
 	tries := make([]Try, min(limit, max(minRound, spare/roundShare, len(f.States)/maxRound), maxRound))
@@ -41,6 +42,9 @@ func (f *Frontier) Round(limit int) []Try {
 		f.Tries++
 		if s := f.chooseState(source); s != nil {
 			tries[i] = branch(s, f.seed(f.Tries))
+			if s.Depth == f.families[source].deepest {
+				tries[i].waited = s.Tries
+			}
 		} else {
 			tries[i] = f.start(source)
 		}
@@ -49,6 +53,8 @@ func (f *Frontier) Round(limit int) []Try {
 	return tries
 }
 
+// chooseSource weighs each source's barren runs by how many runs its discoveries have taken. So one that has yielded
+// well is given long to do so again, and none is left out for good.
 func (f *Frontier) chooseSource() (best corpus.Source) {
 	cost := func(source corpus.Source) int {
 		y := f.Yields[source]

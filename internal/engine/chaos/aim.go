@@ -50,9 +50,10 @@ func (s *source) strike(delay int64, mark *node) {
 func (c *Chaos) ActionBegan() {
 	for _, s := range c.sources {
 		// Where there is a disk to aim at, that is the better mark three times in four.
-		if s.stage == watching && (!s.seesDisk || s.stream.OneIn(4)) && s.takes() || s.takesByPace() {
+		if s.stage == watching && (!s.seesDisk || s.stream.OneIn(4)) && s.takes() {
 			s.strike(s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), nil)
 		}
+		s.keepPace()
 	}
 }
 
@@ -60,8 +61,8 @@ func (c *Chaos) ActionBegan() {
 func (c *Chaos) DiskBusy(m *kernel.Machine, duration int64) {
 	for _, s := range c.sources {
 		s.seesDisk = s.family.aimsAtDisk
-		if s.seesDisk && (s.stage == watching || s.keepsPace()) {
-			if i := slices.IndexFunc(s.targets(), func(n *node) bool { return n.machine == m }); i >= 0 && (s.stage == watching && s.takes() || s.takesByPace()) {
+		if s.seesDisk && s.stage == watching {
+			if i := slices.IndexFunc(s.targets(), func(n *node) bool { return n.machine == m }); i >= 0 && s.takes() {
 				s.strike(s.stream.Between(0, duration*9/10), s.targets()[i])
 			}
 		}

@@ -71,11 +71,15 @@ func (r *rig) Record(step model.Step) int {
 var region = make(wire.Region, wire.RegionSize)
 
 func newRig(t *testing.T, seed uint64, replays bool, faults ...bridge.Fault) *rig {
+	return rigOf(t, model.Segment{Seed: seed}, replays, faults...)
+}
+
+func rigOf(t *testing.T, noise model.Segment, replays bool, faults ...bridge.Fault) *rig {
 	r, draws, log := &rig{replays: replays}, new(draw.Source), wire.NewLog(region)
-	draws.Follow(model.Recipe{{Seed: seed}})
+	draws.Follow(model.Recipe{noise})
 	r.events.Start(&r.time, draws, nil)
 	k := kernel.New(r.Owner, &r.time, draws, &r.events, wire.Boot{}, nil)
-	r.Begin(Run{Timeline: &r.time, MoveTo: func(at int64) { r.time.Now = at }, Draws: draws, Trace: &r.events, Log: &log, Kernel: k, Script: r})
+	r.Begin(Run{Timeline: &r.time, MoveTo: func(at int64) { r.time.Now = at }, Draws: draws, Trace: &r.events, Log: &log, Kernel: k, Script: r, Harsh: noise.Harsh})
 	for _, name := range []string{"", "a", "b", "c"} {
 		r.AddNode(&fakeNode{rig: r}, k.AddMachine(name))
 	}
@@ -125,7 +129,7 @@ func TestDrawnFaultsReplay(t *testing.T) {
 
 func TestLimitsHoldAndCalmUndoesAll(t *testing.T) {
 	for seed := range uint64(50) {
-		r := newRig(t, seed, false, bridge.Fault{Family: "Crashes", On: []int{1, 2}, AtMost: 1})
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: seed%2 == 1}, false, bridge.Fault{Family: "Crashes", On: []int{1, 2}, AtMost: 1})
 		r.pass(time.Minute)
 		r.Calm()
 		struck := len(r.steps)
@@ -152,4 +156,50 @@ func TestAScriptCannotPassTheWorkloadsLimits(t *testing.T) {
 		}
 	}()
 	r.replay(kill("d"))
+}
+
+func TestHarshFaultsAreLongAndSeekTheBusiestNode(t *testing.T) {
+	var all, long, onBusiest int
+	for seed := range uint64(50) {
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: true}, false, bridge.Fault{Family: "Pauses", AtMost: 1, Every: 10 * time.Second})
+		before := r.draws.Count()
+		r.pass(5 * time.Minute)
+		if r.draws.Count() != before {
+			t.Fatalf("seed %d: its faults moved the count of draws, which a script of them would not", seed)
+		}
+		for _, step := range r.steps {
+			all++
+			if step.For >= time.Second {
+				long++
+			}
+			if step.Nodes[0] == r.Busiest() {
+				onBusiest++
+			}
+		}
+	}
+	// Under plain seeds each is a third.
+	if 2*long <= all || 2*onBusiest <= all {
+		t.Errorf("of %d faults, %d were long and %d were on the busiest node", all, long, onBusiest)
+	}
+}
+
+func TestHarshFaultsFollowEachOtherWithinTheWorkloadsSettings(t *testing.T) {
+	const length = 50 * time.Millisecond
+	followed := 0
+	for seed := range uint64(50) {
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: true}, false,
+			bridge.Fault{Family: "Drops", For: length, Every: time.Minute}, bridge.Fault{Family: "ClockSkew", On: []int{1}, For: length, Every: time.Minute})
+		r.pass(10 * time.Minute)
+		for i, step := range r.steps {
+			if step.For != length || step.Kind == model.Skew && step.Nodes[0] != "a" {
+				t.Fatalf("seed %d drew %+v", seed, step)
+			}
+			if i > 0 && step.At-r.steps[i-1].At <= length {
+				followed++
+			}
+		}
+	}
+	if followed < 50 { // chance alone gives one or two
+		t.Errorf("%d faults struck during another", followed)
+	}
 }

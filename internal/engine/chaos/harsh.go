@@ -25,8 +25,7 @@ type temper struct {
 	atBusiest bool
 	// followsUp has a fault bring on another, before its node has recovered.
 	followsUp bool
-	// pace, unless it is zero, has a fault that aims at disks strike one in so many operations and actions, in
-	// place of coming due by the clock.
+	// pace, unless it is zero, has the faults that aim at disks also come due in one of so many actions.
 	pace int
 	// brisk cuts the gaps between actions, where faults are too short to need them.
 	brisk bool
@@ -39,7 +38,7 @@ func drawTemper(draws *draw.Source) temper {
 		shortest:    draw.Pick(&stream, 100*time.Millisecond, time.Second, time.Second, time.Second),
 		atBusiest:   !stream.OneIn(4),
 		followsUp:   stream.OneIn(2),
-		pace:        draw.Pick(&stream, 0, 0, 0, 6, 16, 48),
+		pace:        draw.Pick(&stream, 0, 2, 4, 8),
 		brisk:       !stream.OneIn(8),
 	}
 }
@@ -75,12 +74,11 @@ func (s *source) markBusiest() {
 // isFree tells whether the source is on, and has no fault under way.
 func (s *source) isFree() bool { return s.draws && s.stage != striking }
 
-// keepsPace tells whether the source's faults come due by the work that is done.
-func (s *source) keepsPace() bool { return s.chaos.temper.pace > 0 && s.seesDisk }
-
-// takesByPace tells whether such a source takes this chance.
-func (s *source) takesByPace() bool {
-	return s.keepsPace() && s.isFree() && s.stream.OneIn(s.chaos.temper.pace)
+// keepPace is called when an action has begun.
+func (s *source) keepPace() {
+	if pace := s.chaos.temper.pace; pace > 0 && s.seesDisk && s.draws && s.stage == resting && s.stream.OneIn(pace) {
+		s.watch()
+	}
 }
 
 // followUp is called when a fault has had an effect. One time in three it does nothing, so that chains end.

@@ -88,10 +88,6 @@ func (s *source) scheduleAt(at int64, round time.Duration) {
 // Fire tries to inject a fault.
 func (s *source) Fire() {
 	c := s.chaos
-	if s.stage == resting && s.keepsPace() {
-		s.rest()
-		return
-	}
 	interrupts := s.stage == resting && s.drawsInterruption()
 	if s.aimed && s.stage == resting && !interrupts {
 		s.watch()
@@ -120,12 +116,6 @@ func (s *source) Fire() {
 		}
 	}
 	s.mark, s.victim = nil, nil
-	s.rest()
-}
-
-// rest schedules the source's next fault, unless there has long been nothing for one to disturb.
-func (s *source) rest() {
-	c := s.chaos
 	c.futile++
 	if c.timeline.Len() > len(c.active)+c.flapping {
 		c.futile = 0

@@ -1,8 +1,10 @@
 package deep
 
 import (
+	"context"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
@@ -25,6 +27,23 @@ func TestUnmarked(t *testing.T) {
 		if a == 1 && b == 2 && c == 3 && d == 4 && e == 5 {
 			sim.Unreachable("in")
 		}
+	})
+}
+
+// Each step up needs a restart since the last, and luck.
+func TestRestarts(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		var boots atomic.Int64
+		w.Node("a", func(context.Context) { boots.Add(1) })
+		w.Chaos(sim.Kills.For(time.Millisecond).Every(10 * time.Millisecond))
+		height, seen := 0, int64(1)
+		w.Repeat(40, map[string]func(){"climb": func() {
+			if now := boots.Load(); now > seen && sim.Int("luck", 0, 49) == 7 {
+				height, seen = height+1, now
+				sim.Maximize("height", height)
+			}
+			sim.Always(height < 5, "worn out")
+		}})
 	})
 }
 
