@@ -72,7 +72,7 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged,
 		f.epoch = uint64(n)
 		return err
 	})
-	funcFlag(flags, "guided", "`number` of further runs of each test, branched from those that discovered something", func(text string) error {
+	funcFlag(flags, "guided", "`number` of further runs of each test, with harsher faults or branched from a discovery", func(text string) error {
 		n, err := setting.ParseCount(strings.TrimSpace(text))
 		f.options.Guided = int(n)
 		return err

@@ -215,10 +215,9 @@ func (l *Log) Goal(g Goal) {
 }
 
 // Sign adds to Result.Signs.
-func (l *Log) Sign(s Sign) {
+func (l *Log) Sign(sign uint64) {
 	e := l.begin(tagSign)
-	e.uint(s.Key)
-	e.uint(s.Draws)
+	e.uint(sign)
 	l.commit(e, bulkLimit)
 }
 

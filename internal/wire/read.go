@@ -84,7 +84,7 @@ func (d *decoder) record(run *Logged) bool {
 	case tagGoal:
 		run.Goals = append(run.Goals, Goal{Kind: GoalKind(d.uint()), Name: d.string(), Hit: d.bool(), Value: d.int(), Draws: d.uint()})
 	case tagSign:
-		run.Signs = append(run.Signs, Sign{Key: d.uint(), Draws: d.uint()})
+		run.Signs = append(run.Signs, d.uint())
 	case tagCoverage:
 		program := d.string()
 		run.Edges = append(run.Edges, d.counters(program)...)

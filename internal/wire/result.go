@@ -36,8 +36,8 @@ type Result struct {
 	// Faults counts the faults that fired. A count of zero is a fault that was asked for and never fired.
 	Faults []Count
 	Goals  []Goal
-	// Signs is what the run showed under its faults, if the request had Signs.
-	Signs []Sign
+	// Signs are hashes of what the run did under its faults, if the request had Signs.
+	Signs []uint64
 	// Variables names the environment variables that code outside the standard library read, in the boot or
 	// the run, each once. EveryVariable stands for a call of os.Environ.
 	Variables []string
@@ -146,9 +146,6 @@ type Counter struct {
 	Program      string
 	Index, Value uint32
 }
-
-// A Sign is a hash of something that a run did, with its count of draws when it first did so.
-type Sign struct{ Key, Draws uint64 }
 
 // A GoalKind names the sim function that declared a goal.
 type GoalKind uint8

@@ -136,11 +136,11 @@ func (f *Frontier) Observe(t Try, r wire.Result) {
 }
 
 // takeSigns tells whether any is new.
-func (f *Frontier) takeSigns(signs []wire.Sign) (isNew bool) {
+func (f *Frontier) takeSigns(signs []uint64) (isNew bool) {
 	for _, sign := range signs {
-		if !f.signs[sign.Key] && len(f.Signs) < maxSigns {
-			f.signs[sign.Key], isNew = true, true
-			f.Signs = append(f.Signs, sign.Key)
+		if !f.signs[sign] && len(f.Signs) < maxSigns {
+			f.signs[sign], isNew = true, true
+			f.Signs = append(f.Signs, sign)
 		}
 	}
 	return isNew

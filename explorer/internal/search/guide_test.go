@@ -236,7 +236,7 @@ func TestFreshSeedsGoOnWhileTheyShowNewSigns(t *testing.T) {
 				t.Fatalf("run %d is %+v", n, try)
 			}
 			goal := wire.Goal{Kind: wire.Sometimes, Hit: true, Draws: 5}
-			f.Observe(try, wire.Result{Goals: []wire.Goal{goal}, Signs: []wire.Sign{{Key: min(n, signs) / 10}}})
+			f.Observe(try, wire.Result{Goals: []wire.Goal{goal}, Signs: []uint64{min(n, signs) / 10}})
 		}
 	}
 	if runs[corpus.Goals] == 0 {

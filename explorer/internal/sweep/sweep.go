@@ -31,7 +31,7 @@ type Options struct {
 	For, Planned time.Duration
 	// AllowRecorded keeps the failures that Store already has from failing the sweep.
 	AllowRecorded bool
-	// Guided is how many further runs of each test branch from what earlier ones discovered.
+	// Guided is how many further runs of each test are chosen by a guided search.
 	Guided int
 	// Profile, if not nil, is given the statements that runs execute.
 	Profile *Profile

@@ -7,16 +7,9 @@ import (
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
 
-// A sign is a small piece of a run's behaviour that needs no annotation. Names of nodes and exact numbers are left
-// out, so that runs which behave alike show the same signs.
-
-const (
-	placeSign = iota
-	underFaultSign
-	successionSign
-	outputSign
-	signKinds
-)
+// A sign is a small piece of a run's behaviour that needs no annotation: the place where a fault struck, a kind of
+// event after a kind of fault, or two events or lines of output that came in a row on one node. Names of nodes and
+// exact numbers are left out, so that runs which behave alike show the same signs.
 
 // signs is what a Recorder needs to log each sign once.
 type signs struct {
@@ -25,7 +18,8 @@ type signs struct {
 	fault uint64
 	// Nodes whose names hash alike share an entry of these, which only blurs their signs.
 	lastEvent, lastLine [16]uint64
-	logged              [1 << 10]uint64 // a set of bits
+	// logged has a bit for each sign. Of two that share one, a run logs only the first.
+	logged [1 << 10]uint64
 }
 
 // LogSigns has the run's signs logged.
@@ -35,7 +29,7 @@ func (r *Recorder) LogSigns(log *wire.Log) { r.signs.log = log }
 func (r *Recorder) Struck(kind, place string) {
 	if r.signs.log != nil {
 		r.signs.fault = draw.Key(0, kind) | 1
-		r.sign(placeSign, draw.Key(r.signs.fault, place))
+		r.sign(draw.Key(r.signs.fault, place))
 	}
 }
 
@@ -52,26 +46,26 @@ func (r *Recorder) signEvent(kind, node string, details []Detail) {
 			key = draw.Mix(key, uint64(bits.Len64(uint64(d.number))))
 		}
 	}
-	r.sign(underFaultSign, draw.Mix(key, r.signs.fault))
-	r.succeed(successionSign, &r.signs.lastEvent, node, key)
+	r.sign(draw.Mix(key, r.signs.fault))
+	r.succeed(&r.signs.lastEvent, node, key)
 }
 
 func (r *Recorder) signOutput(node, text string) {
-	r.succeed(outputSign, &r.signs.lastLine, node, template(0, text))
+	r.succeed(&r.signs.lastLine, node, template(0, text))
 }
 
 // succeed logs that one thing has followed another on a node.
-func (r *Recorder) succeed(kind uint64, last *[16]uint64, node string, key uint64) {
+func (r *Recorder) succeed(last *[16]uint64, node string, key uint64) {
 	before := &last[draw.Key(0, node)%uint64(len(last))]
-	r.sign(kind, draw.Mix(*before, key))
+	r.sign(draw.Mix(*before, key))
 	*before = key
 }
 
-func (r *Recorder) sign(kind, key uint64) {
-	word, bit := &r.signs.logged[key>>8%uint64(len(r.signs.logged))], uint64(1)<<(key>>2%64)
+func (r *Recorder) sign(key uint64) {
+	word, bit := &r.signs.logged[key/64%uint64(len(r.signs.logged))], uint64(1)<<(key%64)
 	if *word&bit == 0 {
 		*word |= bit
-		r.signs.log.Sign(wire.Sign{Key: key>>16*signKinds + kind, Draws: r.draws.Count()})
+		r.signs.log.Sign(key)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 var region = make(wire.Region, wire.RegionSize)
 
 // signsOf returns those of a run in which a node prints some lines and gets a message, after a fault unless that is empty.
-func signsOf(fault, node string, size int, lines ...string) []wire.Sign {
+func signsOf(fault, node string, size int, lines ...string) []uint64 {
 	region.SetRequest(nil)
 	var r Recorder
 	log := wire.NewLog(region)
@@ -32,7 +32,7 @@ func signsOf(fault, node string, size int, lines ...string) []wire.Sign {
 func TestRunsThatBehaveAlikeShowTheSameSigns(t *testing.T) {
 	first := signsOf("kill", "a", 100, "12:00:01 elected in term 3", "sync 0xc000a1")
 	for name, c := range map[string]struct {
-		signs []wire.Sign
+		signs []uint64
 		same  bool
 	}{
 		"other names and numbers": {signsOf("kill", "b", 110, "13:10:59 elected in term 41", "sync 0xc000ff"), true},

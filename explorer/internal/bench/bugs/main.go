@@ -6,8 +6,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/seedsweep/seedsweep/explorer/internal/bench/harness"
 )
@@ -16,13 +18,18 @@ var (
 	pattern    = flag.String("run", "", "regexp of the bugs' names")
 	setAside   = flag.Bool("set-aside", false, "include the bugs that are set aside")
 	only       = flag.String("policy", "", "one policy to measure: seeds or guided, or none to print -figures")
-	effort     = flag.Float64("effort", 3, "CPU time for each bug and policy, as a multiple of the limit for one start")
+	effort     = flag.Float64("effort", 1.5, "CPU time for each bug and policy, as a multiple of the limit for one start")
 	firstStart = flag.Int("first", 0, "the number of the first start, which picks the seeds")
 	file       = flag.String("figures", "", "a file that keeps the figures, so that those not measured again are still compared")
 )
 
+var policies = map[string]func(salt uint64) harness.Policy{"seeds": harness.Seeds, "guided": harness.Guided}
+
 func main() {
 	harness.Main(func(ctx context.Context, dir string) error {
+		if *only != "" && *only != "none" && policies[*only] == nil {
+			return fmt.Errorf("bad -policy %q: it is seeds, guided or none", *only)
+		}
 		wanted, err := regexp.Compile(*pattern)
 		if err != nil {
 			return err
@@ -74,14 +81,15 @@ func update(ctx context.Context, all figures, b bug) error {
 	if all[b.name] == nil {
 		all[b.name] = map[string][]start{}
 	}
-	for name, begin := range map[string]func(uint64) harness.Policy{"seeds": harness.Seeds, "guided": harness.Guided} {
-		if *only != "" && *only != name {
-			continue
-		}
-		if all[b.name][name], err = s.measure(ctx, begin, *effort); err != nil {
-			return err
-		}
+	names := slices.Sorted(maps.Keys(policies))
+	if *only != "" {
+		names = []string{*only}
 	}
+	starts, err := s.measure(ctx, names)
+	if err != nil {
+		return err
+	}
+	maps.Copy(all[b.name], starts)
 	return all.save(*file)
 }
 

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -92,19 +94,24 @@ func (s *subject) cpu() time.Duration {
 	return harness.CPU() - s.building
 }
 
-// measure makes starts until they have taken so many times the bug's limit.
-func (s *subject) measure(ctx context.Context, begin func(salt uint64) harness.Policy, effort float64) (starts []start, _ error) {
+// measure makes starts of each policy, until they have taken -effort times the bug's limit. The policies take turns,
+// since the same work takes more CPU time while the cores are busy.
+func (s *subject) measure(ctx context.Context, names []string) (map[string][]start, error) {
 	const most = 301
-	budget := time.Duration(effort * float64(s.limit))
-	for budget > 0 && len(starts) < most {
-		next, err := s.search(ctx, begin(uint64(*firstStart+len(starts))))
+	budget := time.Duration(*effort * float64(s.limit))
+	starts, spent := map[string][]start{}, map[string]time.Duration{}
+	for {
+		name := slices.MinFunc(names, func(a, b string) int { return cmp.Compare(spent[a], spent[b]) })
+		if spent[name] >= budget || len(starts[name]) == most {
+			return starts, nil
+		}
+		next, err := s.search(ctx, policies[name](uint64(*firstStart+len(starts[name]))))
 		if err != nil {
 			return nil, err
 		}
-		starts = append(starts, next)
-		budget -= next.CPU
+		starts[name] = append(starts[name], next)
+		spent[name] += next.CPU
 	}
-	return starts, nil
 }
 
 func (s *subject) search(ctx context.Context, p harness.Policy) (start, error) {
