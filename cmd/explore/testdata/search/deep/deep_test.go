@@ -30,19 +30,20 @@ func TestUnmarked(t *testing.T) {
 	})
 }
 
-// Each step up needs a restart since the last, and luck.
+// This is a ladder on which each floor needs a restart too.
 func TestRestarts(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		var boots atomic.Int64
 		w.Node("a", func(context.Context) { boots.Add(1) })
-		w.Chaos(sim.Kills.For(time.Millisecond).Every(10 * time.Millisecond))
-		height, seen := 0, int64(1)
+		w.Chaos(sim.Kills.For(time.Millisecond).Every(5 * time.Millisecond))
+		floor, seen, fallen := 0, int64(1), false
 		w.Repeat(40, map[string]func(){"climb": func() {
-			if now := boots.Load(); now > seen && sim.Int("luck", 0, 49) == 7 {
-				height, seen = height+1, now
-				sim.Maximize("height", height)
+			if fallen || boots.Load() == seen {
+				return
 			}
-			sim.Always(height < 5, "worn out")
+			sim.Mark("floor", floor)
+			floor, seen, fallen = floor+1, boots.Load(), sim.Int("rung", 0, 7) != 3
+			sim.Always(fallen || floor < 4, "worn out")
 		}})
 	})
 }
