@@ -145,6 +145,7 @@ bench-reproducers:
 
 bench-search:
 	go run ./explorer/internal/bench/search
+	go test ./explorer/internal/search -run '^$$' -bench Caves
 	go run ./explorer/internal/bench/kernels
 	go run ./explorer/internal/bench/bugs $(BUGS)
 

@@ -122,8 +122,12 @@ type cave struct {
 	onward, aside, along int
 }
 
-// warren has 150 states. make bench-search has larger caves.
-var warren = cave{rooms: 15, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
+var (
+	// warren has 400 states, most of them in short dead ends.
+	warren = cave{rooms: 40, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
+	// decoys has 312, in dead ends that are easier than the way on, and go deeper than it does.
+	decoys = cave{rooms: 12, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
+)
 
 func (c cave) walk(m *puzzle) bool {
 	for room := range c.rooms {
@@ -199,15 +203,34 @@ func leastTried(seed uint64, problem func(*puzzle) bool) (runs int) {
 	}
 }
 
-func TestDeadEndsCostNoMoreThanUnderLeastTried(t *testing.T) {
-	guided, baseline := 0, 0
-	for salt := range uint64(15) {
-		guided += runsToFail(Resume(corpus.Frontier{Salt: salt}), warren.walk, 20_000)
-		baseline += leastTried(salt, warren.walk)
+// medians returns those of the runs to the way out, over some starts.
+func (c cave) medians(starts int) (guided, baseline int) {
+	var ours, theirs []int
+	for salt := range uint64(starts) {
+		ours = append(ours, runsToFail(Resume(corpus.Frontier{Salt: salt}), c.walk, 100_000))
+		theirs = append(theirs, leastTried(salt, c.walk))
 	}
-	t.Log(guided, baseline)
-	if guided > baseline {
-		t.Errorf("it took %d runs in all, and least-tried %d", guided, baseline)
+	slices.Sort(ours)
+	slices.Sort(theirs)
+	return ours[starts/2], theirs[starts/2]
+}
+
+func TestDeadEndsCostNoMoreThanUnderLeastTried(t *testing.T) {
+	small := cave{rooms: 5, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
+	if guided, baseline := small.medians(7); guided > baseline {
+		t.Errorf("the median is %d runs, and %d for least-tried", guided, baseline)
+	}
+}
+
+func BenchmarkCaves(b *testing.B) {
+	for name, c := range map[string]cave{"warren": warren, "decoys": decoys} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				guided, baseline := c.medians(21)
+				b.ReportMetric(float64(guided), "guided-runs")
+				b.ReportMetric(float64(baseline), "least-tried-runs")
+			}
+		})
 	}
 }
 

@@ -1,4 +1,4 @@
-// Search measures how many runs it takes to find failures that lie deep, beside three baselines.
+// Search measures how many runs it takes to find failures that lie deep, beside two baselines.
 package main
 
 import (
@@ -19,7 +19,7 @@ var (
 	limit   = flag.Int("limit", 20_000, "runs after which a search gives up")
 	pattern = flag.String("run", "", "regexp of problems")
 	pkg     = flag.String("package", harness.Testdata+"deep", "the package of the problems")
-	only    = flag.String("policy", "", "one policy to measure: guided, least-tried, moonpool or seeds")
+	only    = flag.String("policy", "", "one policy to measure: guided, moonpool or seeds")
 )
 
 var policies = []struct {
@@ -27,9 +27,10 @@ var policies = []struct {
 	start func(salt uint64) harness.Policy
 }{
 	{"guided", harness.Guided},
-	{"least-tried", func(salt uint64) harness.Policy { return &leastTried{states: newStates(salt)} }},
-	{"moonpool", func(salt uint64) harness.Policy { return &moonpool{states: newStates(salt)} }},
-	{"seeds", harness.Seeds},
+	{"moonpool", func(salt uint64) harness.Policy {
+		return &moonpool{seeds: seeds{salt << 32}, byGoal: map[string]*bucket{}}
+	}},
+	{"seeds", func(salt uint64) harness.Policy { return &seeds{salt << 32} }},
 }
 
 func main() {

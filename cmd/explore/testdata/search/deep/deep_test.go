@@ -30,20 +30,20 @@ func TestUnmarked(t *testing.T) {
 	})
 }
 
-// This is a ladder on which each floor needs a restart too.
+// This is a ladder on which each floor needs a restart too. The door keeps the sweep's one plain seed off it.
 func TestRestarts(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		var boots atomic.Int64
 		w.Node("a", func(context.Context) { boots.Add(1) })
 		w.Chaos(sim.Kills.For(time.Millisecond).Every(5 * time.Millisecond))
-		floor, seen, fallen := 0, int64(1), false
+		floor, seen, fallen := 0, int64(1), sim.Int("door", 0, 7) != 3
 		w.Repeat(40, map[string]func(){"climb": func() {
 			if fallen || boots.Load() == seen {
 				return
 			}
 			sim.Mark("floor", floor)
 			floor, seen, fallen = floor+1, boots.Load(), sim.Int("rung", 0, 7) != 3
-			sim.Always(fallen || floor < 4, "worn out")
+			sim.Always(fallen || floor < 3, "worn out")
 		}})
 	})
 }
