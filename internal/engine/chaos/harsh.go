@@ -81,6 +81,9 @@ func (s *source) keepPace() {
 	}
 }
 
+// longestFollowUp bounds the wait for a second fault, since the workload may have the first last for ever.
+const longestFollowUp = 10 * time.Second
+
 // followUp is called when a fault has had an effect. One time in three it does nothing, so that chains end.
 func (c *Chaos) followUp(f *fault) {
 	if !c.temper.followsUp {
@@ -96,12 +99,13 @@ func (c *Chaos) followUp(f *fault) {
 		return
 	}
 	s := draw.Pick(&able[0].stream, able...)
+	within := int64(min(f.For, longestFollowUp))
 	if s.seesDisk && f.Kind != model.Stall {
 		s.stage, s.passes = watching, s.stream.Scale(1, 8)-1
-		s.scheduleNext(c.timeline.Now + int64(f.For)) // in case nothing comes to aim at
+		s.scheduleNext(c.timeline.Now + within) // in case nothing comes to aim at
 		return
 	}
-	s.strike(s.stream.Between(0, int64(f.For)), n)
+	s.strike(s.stream.Between(0, within), n)
 }
 
 // leastGap is the shortest mean gap that a plain seed draws.
