@@ -16,6 +16,7 @@ const (
 	tagVariable
 	tagChecks
 	tagGoal
+	tagSign
 	tagCoverage
 	tagProfile
 	tagStart
@@ -228,6 +229,13 @@ func (l *Log) Goal(g Goal) {
 	e.bool(g.Hit)
 	e.int(g.Value)
 	e.uint(g.Draws)
+	l.commit(e, bulkLimit)
+}
+
+// Sign adds to Result.Signs.
+func (l *Log) Sign(sign uint64) {
+	e := l.begin(tagSign)
+	e.uint(sign)
 	l.commit(e, bulkLimit)
 }
 

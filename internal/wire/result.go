@@ -36,6 +36,8 @@ type Result struct {
 	// Faults counts the faults that fired. A count of zero is a fault that was asked for and never fired.
 	Faults []Count
 	Goals  []Goal
+	// Signs are hashes of what the run did under its faults, if the request had Signs.
+	Signs []uint64
 	// Variables names the environment variables that code outside the standard library read, in the boot or
 	// the run, each once. EveryVariable stands for a call of os.Environ.
 	Variables []string

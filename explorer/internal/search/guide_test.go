@@ -1,7 +1,6 @@
 package search
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -19,10 +18,17 @@ type puzzle struct {
 	marked map[[3]int]bool
 }
 
+func newPuzzle(recipe model.Recipe) *puzzle {
+	m := &puzzle{marked: map[[3]int]bool{}}
+	m.source.Follow(recipe)
+	m.Stream = m.source.Stream(0)
+	return m
+}
+
 func (m *puzzle) mark(keys [3]int) {
 	if !m.marked[keys] {
 		m.marked[keys] = true
-		m.Goals = append(m.Goals, wire.Goal{Kind: wire.Mark, Name: fmt.Sprint(keys), Hit: true, Draws: m.source.Count()})
+		m.Goals = append(m.Goals, wire.Goal{Kind: wire.Mark, Value: int64(keys[0]<<32 | keys[1]<<16 | keys[2]), Hit: true, Draws: m.source.Count()})
 	}
 }
 
@@ -109,12 +115,39 @@ func wide(m *puzzle) bool {
 	return doomed
 }
 
+// A cave is a row of rooms, each with passages that lead nowhere. All their steps are marked.
+type cave struct {
+	rooms, passages, length int
+	// A run goes on to the next room once in onward times, or else into a passage once in aside, and along that once in along.
+	onward, aside, along int
+}
+
+var (
+	// warren has 400 states, most of them in short dead ends.
+	warren = cave{rooms: 40, passages: 3, length: 3, onward: 8, aside: 2, along: 3}
+	// decoys has 312, in dead ends that are easier than the way on, and go deeper than it does.
+	decoys = cave{rooms: 12, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
+)
+
+func (c cave) walk(m *puzzle) bool {
+	for room := range c.rooms {
+		m.mark([3]int{room})
+		if m.OneIn(c.onward) {
+			continue
+		}
+		passage := 1 + m.Below(c.passages)
+		for step, goesOn := 0, m.OneIn(c.aside); goesOn && step < c.length; step, goesOn = step+1, m.OneIn(c.along) {
+			m.mark([3]int{room, passage, step})
+		}
+		return false
+	}
+	return true
+}
+
 func runsToFail(f *Frontier, problem func(*puzzle) bool, limit int) (runs int) {
 	for runs < limit {
 		for _, try := range f.Round(limit - runs) {
-			m := &puzzle{marked: map[[3]int]bool{}}
-			m.source.Follow(try.Recipe)
-			m.Stream = m.source.Stream(0)
+			m := newPuzzle(try.Recipe)
 			runs++
 			if problem(m) {
 				return runs
@@ -145,6 +178,92 @@ func TestSearchReachesDeepFailures(t *testing.T) {
 		if all[25] > c.most {
 			t.Errorf("%s: the median is %d runs, want at most %d", c.name, all[25], c.most)
 		}
+	}
+}
+
+// leastTried is the runs that it takes to always branch from the state that has had the fewest branches.
+func leastTried(seed uint64, problem func(*puzzle) bool) (runs int) {
+	var states []*corpus.State
+	known := map[int64]bool{}
+	for recipe := (model.Recipe{{Seed: seed}}); ; {
+		runs++
+		m := newPuzzle(recipe)
+		if problem(m) {
+			return runs
+		}
+		for _, goal := range m.Goals {
+			if !known[goal.Value] {
+				known[goal.Value] = true
+				states = append(states, &corpus.State{Ways: []corpus.Way{{Recipe: recipe, Draws: goal.Draws}}})
+			}
+		}
+		s := slices.MinFunc(states, func(a, b *corpus.State) int { return a.Tries - b.Tries })
+		s.Tries++
+		recipe = s.Ways[0].Recipe.Branch(s.Ways[0].Draws, draw.Mix(seed, uint64(runs)))
+	}
+}
+
+// medians returns those of the runs to the way out, over some starts.
+func (c cave) medians(starts int) (guided, baseline int) {
+	var ours, theirs []int
+	for salt := range uint64(starts) {
+		ours = append(ours, runsToFail(Resume(corpus.Frontier{Salt: salt}), c.walk, 100_000))
+		theirs = append(theirs, leastTried(salt, c.walk))
+	}
+	slices.Sort(ours)
+	slices.Sort(theirs)
+	return ours[starts/2], theirs[starts/2]
+}
+
+func TestDeadEndsCostNoMoreThanUnderLeastTried(t *testing.T) {
+	small := cave{rooms: 5, passages: 1, length: 25, onward: 20, aside: 4, along: 2}
+	if guided, baseline := small.medians(7); guided > baseline {
+		t.Errorf("the median is %d runs, and %d for least-tried", guided, baseline)
+	}
+}
+
+func BenchmarkCaves(b *testing.B) {
+	for name, c := range map[string]cave{"warren": warren, "decoys": decoys} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				guided, baseline := c.medians(21)
+				b.ReportMetric(float64(guided), "guided-runs")
+				b.ReportMetric(float64(baseline), "least-tried-runs")
+			}
+		})
+	}
+}
+
+func TestAnotherBuildStartsFromTheDeepestState(t *testing.T) {
+	old := Resume(corpus.Frontier{})
+	runsToFail(old, ladder, 1000)
+	next := Resume(Inherit(old.Frontier))
+	if len(next.States) > 0 || next.Starts != old.Starts {
+		t.Fatalf("it kept %d states, and goes on from seed %d of %d", len(next.States), next.Starts, old.Starts)
+	}
+	runsToFail(next, ladder, 1)
+	if len(next.States) != len(old.States) {
+		t.Errorf("its first run met %d of the %d states", len(next.States), len(old.States))
+	}
+}
+
+func TestFreshSeedsGoOnWhileTheyShowNewSigns(t *testing.T) {
+	const signs = 2000
+	f := Resume(corpus.Frontier{})
+	var runs [corpus.Sources]int
+	for n := uint64(0); runs[corpus.Coverage] == 0; {
+		for _, try := range f.Round(maxRound) {
+			n++
+			runs[try.source]++
+			if n < signs && (try.source != corpus.FreshSeeds || !try.Recipe.Harsh()) {
+				t.Fatalf("run %d is %+v", n, try)
+			}
+			goal := wire.Goal{Kind: wire.Sometimes, Hit: true, Draws: 5}
+			f.Observe(try, wire.Result{Goals: []wire.Goal{goal}, Signs: []uint64{min(n, signs) / 10}})
+		}
+	}
+	if runs[corpus.Goals] == 0 {
+		t.Errorf("the sources had %v runs", runs)
 	}
 }
 

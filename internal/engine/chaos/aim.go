@@ -53,6 +53,7 @@ func (c *Chaos) ActionBegan() {
 		if s.stage == watching && (!s.seesDisk || s.stream.OneIn(4)) && s.takes() {
 			s.strike(s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), nil)
 		}
+		s.keepPace()
 	}
 }
 

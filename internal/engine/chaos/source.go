@@ -23,6 +23,8 @@ type source struct {
 	chaos  *Chaos
 	family *family
 	bridge.Fault
+	// draws is set if it is on in this run, and faults are drawn.
+	draws bool
 	// limit is AtMost, or what the seed chose instead. Zero means none.
 	limit int
 	// named is set unless the source is one of the defaults, and tries counts the faults that it has tried.
@@ -67,6 +69,7 @@ func (s *source) configure(on bool) {
 	c := s.chaos
 	c.trace.Event("chaos", "", trace.Text("family", s.family.name), trace.Duration("every", int64(s.Every)), trace.Int("at_most", s.limit))
 	if c.script.DrawsFaults() {
+		s.draws = true
 		s.scheduleNext(c.timeline.Now)
 	}
 }
@@ -97,8 +100,9 @@ func (s *source) Fire() {
 	if step.For == 0 && s.victim != nil {
 		step.For = (s.window * time.Duration(s.stream.Between(40, 95)) / 100).Truncate(time.Millisecond)
 	} else if step.For == 0 {
-		step.For = time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
+		step.For = s.drawLength()
 	}
+	s.markBusiest()
 	limit := s.limit
 	if s.victim != nil { // the chance is rare, so only the workload's own limit holds it back
 		limit = s.AtMost

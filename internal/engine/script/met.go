@@ -94,7 +94,7 @@ func (r *replayed) reportMet(f *replayedFault, now time.Duration) {
 	if !r.request.Audit || len(f.Nodes) == 0 {
 		return
 	}
-	if rank := r.traffic.rankOf(f.Nodes[0]); rank > 0 {
+	if rank := r.script.traffic.rankOf(f.Nodes[0]); rank > 0 {
 		r.script.run.Log.Rank(model.Rank{Step: f.index, Busiest: rank})
 	}
 	if f.Place == "" {

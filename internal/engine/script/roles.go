@@ -67,13 +67,21 @@ func (t traffic) rankOf(node string) int64 {
 	return int64(1 + slices.IndexFunc(t.senders, func(s sender) bool { return strings.EqualFold(s.node, node) }))
 }
 
+// Busiest implements chaos.Script.
+func (s *Script) Busiest() string {
+	if len(s.traffic.senders) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(s.traffic.senders, func(a, b sender) int { return cmp.Compare(a.weight, b.weight) }).node
+}
+
 // cast is called when a fault has come due. If that picks its node by rank, the node that it names and the one that
 // it picks change places, in it and in the faults that are yet to come.
 func (r *replayed) cast(f *replayedFault) {
 	if !f.Parameters[model.Busiest].Given || len(f.Nodes) == 0 || !r.script.run.Injector.HasNode(f.Nodes[0]) {
 		return
 	}
-	picked, ok := r.traffic.ranking(f.argument(model.Busiest, 1))
+	picked, ok := r.script.traffic.ranking(f.argument(model.Busiest, 1))
 	if !ok {
 		return
 	}

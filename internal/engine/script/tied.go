@@ -92,13 +92,14 @@ func (s *Script) DiskBusy(m *kernel.Machine, file *disk.Inode, duration int64) {
 	}
 }
 
-// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them, or for an audit.
-func (s *Script) countPackets(k *kernel.Kernel) {
-	r, ok := s.source.(*replayed)
+// countPackets has the kernel tell of each packet, if some fault waits for one or picks its node by them,
+// as those of a harsh run may, or for an audit.
+func (s *Script) countPackets(k *kernel.Kernel, harsh bool) {
+	r, replays := s.source.(*replayed)
 	counts := func(f *replayedFault) bool {
 		return r.request.Audit || f.Parameters[model.DuringSend].Given || f.Parameters[model.Busiest].Given
 	}
-	if !ok || !slices.ContainsFunc(r.faults, counts) {
+	if !harsh && !(replays && slices.ContainsFunc(r.faults, counts)) {
 		return
 	}
 	settle := k.Delay
@@ -107,9 +108,11 @@ func (s *Script) countPackets(k *kernel.Kernel) {
 			delay = settle(from, to, n, delay, fixed, longest)
 		}
 		if !from.Client && !to.Client && from != to { // what clients send and get shows no role
-			r.traffic.count(from.Name, s.run.Trace.Elapsed())
+			s.traffic.count(from.Name, s.run.Trace.Elapsed())
 		}
-		r.began(operation{kind: model.DuringSend, node: from.Host(), lasts: time.Duration(delay)})
+		if replays {
+			r.began(operation{kind: model.DuringSend, node: from.Host(), lasts: time.Duration(delay)})
+		}
 		return delay
 	}
 }
