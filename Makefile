@@ -15,6 +15,8 @@ HOOKS := $(wildcard internal/overlay/hooks/*.go.txt)
 # The go command's patterns leave testdata out. These three compile only in a module that a test makes, or not at all.
 BROKEN_TESTDATA := $(addprefix ./cmd/explore/testdata/,ids search/sdk workloads/ordinary)
 TESTDATA = $(filter-out $(BROKEN_TESTDATA),$(shell find ./cmd ./explorer -path '*/testdata/*.go' -exec dirname {} + | sort -u))
+# These follow the whole manual, or do tens of thousands of runs. They take as long as all the others together.
+LONG_TESTS := ^Test(ManualExamples|InconclusiveReproducerDoesNotPass|KilledSweepResumes|Replay|InitWritesAWorkloadThatRuns|ProgramsThatCannotBeBuilt|ProgramsFailureIsShrunkKeptAndFixed|ProgramsUnderGoTest|GoTestFlagsReachTheSimulation)$$
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
@@ -33,11 +35,17 @@ BUGS ?= -set-aside
 # $(call each,COMMAND) runs COMMAND in every module.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit 1; done
 
-.PHONY: test test-race lint vet-tagged cross cross-overlay canary healthy healthy-modules real-disks real-bugs race systems heavy soak fuzz bench bench-shrink bench-reproducers bench-search dist newest laptops architectures sdks kubernetes
+.PHONY: test test-long test-race lint vet-tagged cross cross-overlay canary healthy healthy-modules real-disks real-bugs race systems heavy soak fuzz bench bench-shrink bench-reproducers bench-search dist newest laptops architectures sdks kubernetes
+
+# The tests start the go command a thousand times, and it spends a third of its time on garbage that it need not collect.
+test test-long: export GOGC = 400
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
-	$(call each,go test -count=1 -timeout 30m ./...)
+	$(call each,go test -count=1 -timeout 30m -skip '$(LONG_TESTS)' ./...)
+
+test-long:
+	go test -count=1 -timeout 30m -run '$(LONG_TESTS)' ./cmd/explore
 
 # The driver's unit tests, under the race detector.
 test-race:

@@ -109,6 +109,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	s.patience = 0
 	s.allow(p.Budget-reserve, p.Work-min(int64(reserve)*s.runWork, p.Work/4))
 	passes{s}.tune()
+	passes{s}.renewNotes()
 
 	s.allow(p.Budget, p.Work+p.Work/8) // a last batch of tuning should not cut the sample short
 	failed, sampled := s.sample(min(reserve, max(0, s.affordable())))

@@ -22,9 +22,9 @@ func (s passes) findScene() {
 	if model.CountSteps(s.best.Script) <= longScript || !slices.ContainsFunc(s.best.Script, is[model.Fault]) {
 		return
 	}
-	_, ranks := s.observe()
+	ties, ranks := s.observe()
 	ranked := withRanks(s.best.Script, ranks)
-	if s.first(s.within(minTries), scenes(ranked)) < 0 {
+	if s.first(s.within(minTries), slices.Concat(tiedScenes(ranked, ties), scenes(ranked))) < 0 {
 		s.try(1, ranked)
 	}
 }
@@ -42,6 +42,24 @@ func scenes(script []Step) (candidates [][]Step) {
 		for last := len(faults); last >= width; last-- {
 			short := scene(script, faults[last-width:last])
 			candidates = append(candidates, short, withLargestValues(short))
+		}
+	}
+	return distinct(script, candidates)
+}
+
+// tiedScenes returns the scene of each fault that interrupted an operation on a file. The operations before that one
+// were mostly for actions that are gone, so the fault is tied to each of the first few.
+func tiedScenes(script []Step, ties []Tie) (candidates [][]Step) {
+	const few = 3
+	for _, tie := range slices.Backward(ties) {
+		if tie.File == "" || tie.Step == model.AtEnd || tie.Through > 100 {
+			continue
+		}
+		short := scene(script, []int{tie.Step})
+		i := slices.IndexFunc(short, is[model.Fault])
+		for count := range int64(few) {
+			tie.From, tie.Count = timeBefore(short, i), 1+count
+			candidates = append(candidates, replaced(short, i, Step(short[i].(model.Fault).Tied(tie))))
 		}
 	}
 	return distinct(script, candidates)

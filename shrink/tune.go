@@ -36,7 +36,6 @@ func (s passes) tune() {
 	}
 	for n := 0; n < maxTunings && s.rate < s.wantedRate() && s.tuneOnce(); n++ {
 		s.removeReliably()
-		s.renewNotes()
 	}
 	s.dropRanks()
 	s.nameTheStruck()

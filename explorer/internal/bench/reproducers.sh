@@ -1,6 +1,7 @@
 #!/bin/sh
 # Finds and shrinks the libraries' bugs afresh, and prints each reproducer's steps and its rate under fresh noise.
 # It works on a copy without the kept reproducers, which a sweep would prefer. An argument picks rows by a regexp.
+# The costly systems get only the first seed that fails, from docs/results.md.
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -8,21 +9,32 @@ go build -o "$scratch/explore" ./cmd/explore
 git ls-files -z | grep -zv /testdata/seedsweep/ | xargs -0 cp --parents -t "$scratch"
 
 grep -E "${1:-.}" <<'ROWS' |
-internal/stores - 0..400 --run TestInterruptedCreation|TestKillThenPowerLoss|TestUnsyncedCreation ./bbolt
+internal/stores - 0..450 --run TestInterruptedCreation|TestKillThenPowerLoss|TestFailedSyncThenPowerLoss|TestUnsyncedCreation ./bbolt
 internal/stores - 0..200 --run TestUnsyncedNames|TestInterruptedCreation|TestDiskErrors ./goleveldb
 internal/stores - 0..100 --run TestShrink|TestTornWrite|TestUnsyncedCreation|TestDiskErrors ./buntdb
-internal/systems - 0..200 --run TestPartitionsAndStalls|TestTransfers$|TestSnapshots ./raft
+internal/stores - 0..5 --run TestEmptyLog ./badger
 old - 0..50 --run TestRaft|TestGoleveldb|TestBuntdb ./oldstores
 old - 0..50 ./semaphore2019
-etcd - 0..200 --run TestTornLog|TestSnapshots$ .
-etcd v3.5.4.mod 0..100 --tags etcd35 ./oldetcd
-etcd v3.6.8.mod 0..100 --tags etcd36 --run TestReadBack .
-servers - 0..30 --run TestPowerLoss|TestLostStream ./nats
+embedded - 0..40 --run TestTuneAtOnce|TestCache|TestKills|TestCloseThenPowerLoss|TestDiskFull|TestReaders ./ants ./diskv ./pogreb ./wal
+embedded - 21 --run TestUnsynced ./badger
+embedded old.mod 0..10 --run TestNoFreelistSync|TestSmallCache|TestCapacity|TestPanics|TestTune$|TestRelease ./ants ./bbolt ./diskv
+internal/systems - 0..160 --run TestPartitionsAndStalls|TestTransfers$|TestSnapshots ./raft
+etcd - 7 --run TestTornLog .
+etcd - 0 --run TestLeasesUnderPauses .
+etcd - 9,21 --run TestSnapshots$ .
+servers - 10 --run TestPowerLoss ./nats
+servers - 27 --run TestCorruption ./nats
+servers - 0 --run TestLostStream ./nats
+etcd v3.5.4.mod 20 --tags etcd35 ./oldetcd
+etcd v3.5.5.mod 1 --tags etcd35 --run TestWatches .
+etcd v3.5.5.mod 10 --tags etcd35 --run TestDefragment .
+etcd v3.5.5.mod 0 --tags etcd35 --run TestCompact .
+etcd v3.6.8.mod 33 --tags etcd36 --run TestReadBack .
 ROWS
 while read -r folder modfile seeds arguments; do
 	[ "$modfile" = - ] && flags= || flags=-modfile=$modfile
 	echo "$folder $arguments"
 	# shellcheck disable=SC2086 # the arguments are several words
-	(cd "$scratch/workloads/libraries/$folder" && GOFLAGS=$flags "$scratch/explore" --seeds "$seeds" --corpus "${CORPUS:-$scratch/corpus}" $arguments </dev/null) |
+	(cd "$scratch/workloads/libraries/$folder" && GOFLAGS=$flags "$scratch/explore" --seeds "$seeds" -v --corpus "${CORPUS:-$scratch/corpus}" $arguments </dev/null) |
 		sed -n 's|^ *reproducer (\(.*\)): .*/\([^/]*/[^/]*\)\.repro$|    \2: \1|p'
 done
