@@ -89,21 +89,32 @@ func step(state string, op *RegisterOp) (next string, allowed bool) {
 }
 
 // telling leaves out the operations that cannot matter. Each write with an unknown outcome doubles the search, yet
-// one that nobody saw may as well come last, unless it is why a swap missed.
+// one that nobody saw may as well come last, unless it is why a swap missed. Any unseen put will do for that, and the
+// earliest for the most misses, so one is kept for each miss. The operations are in order of their calls.
 func telling(ops []*RegisterOp) (kept []*RegisterOp) {
-	seen, lastMiss := map[version]bool{}, map[string]int{}
+	seen, lastMiss, misses := map[version]bool{}, map[string]int{}, map[string]int{}
 	for _, op := range ops {
 		switch {
 		case op.Kind == Get && op.Outcome == Done:
 			seen[version{op.Key, op.Value}] = true
-		case op.Missed:
-			lastMiss[op.Key] = max(lastMiss[op.Key], op.Return)
 		case op.Kind == Swap:
 			seen[version{op.Key, op.Old}] = true
 		}
+		if op.Missed {
+			lastMiss[op.Key] = max(lastMiss[op.Key], op.Return)
+			misses[op.Key]++
+		}
 	}
 	for _, op := range ops {
-		if op.Outcome == Done || op.Outcome == Unknown && op.Kind != Get && (seen[version{op.Key, op.Value}] || op.Call < lastMiss[op.Key]) {
+		unsure := op.Outcome == Unknown && op.Kind != Get
+		switch {
+		case op.Outcome == Done, unsure && seen[version{op.Key, op.Value}]:
+			kept = append(kept, op)
+		case !unsure || op.Call > lastMiss[op.Key]:
+		case op.Kind == Swap:
+			kept = append(kept, op)
+		case misses[op.Key] > 0:
+			misses[op.Key]--
 			kept = append(kept, op)
 		}
 	}

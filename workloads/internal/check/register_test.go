@@ -1,10 +1,13 @@
 package check
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/seedsweep/seedsweep/history"
 )
 
 func drawRegister(kinds ...RegisterKind) func(*rand.Rand) []*RegisterOp {
@@ -61,4 +64,23 @@ func TestSessions(t *testing.T) {
 			return true
 		})
 	})
+}
+
+func TestUnseenPutsDoNotMakeMissedSwapsHard(t *testing.T) {
+	var ops []*RegisterOp
+	add := func(op RegisterOp, outcome Outcome) {
+		op.Span = Span{Call: 2 * len(ops), Return: 2*len(ops) + 1, Outcome: outcome}
+		ops = append(ops, &op)
+	}
+	for i := range 60 {
+		add(RegisterOp{Kind: Put, Value: "lost" + strconv.Itoa(i)}, Unknown)
+	}
+	for i := range 6 {
+		add(RegisterOp{Kind: Put, Value: strconv.Itoa(i)}, Done)
+		add(RegisterOp{Kind: Swap, Old: strconv.Itoa(i), Missed: true}, Done)
+	}
+	add(RegisterOp{Kind: Get, Value: "0"}, Done)
+	if err := Linearizability(ops).Check(); err == nil || errors.Is(err, history.ErrUnknown) {
+		t.Errorf("got %v, want the stale read", err)
+	}
 }
