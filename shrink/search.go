@@ -29,6 +29,8 @@ type search[T any] struct {
 
 	best     TrialOf[T]
 	executed []Step
+	// original is what the problem's own script executed.
+	original []Step
 	// rate estimates how often the script rated fails under fresh noise.
 	rate  float64
 	rated digest

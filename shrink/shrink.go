@@ -90,6 +90,7 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 	if err != nil {
 		return s.result(0, 0), err
 	}
+	s.original = s.executed
 	reserve := 0
 	if p.Budget >= 4*finalSample {
 		reserve = finalSample

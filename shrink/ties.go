@@ -81,8 +81,8 @@ func (s passes) withTies(script []Step, ties []Tie) (candidates [][]Step) {
 	}
 	for _, kind := range []model.FaultKind{model.Kill, model.Crash} {
 		// One that the first script had is one that the workload allows.
-		if slices.ContainsFunc(s.problem.Script, func(step Step) bool { return isFaultOn(step, kind, ties[i].Node) }) {
-			fault := model.Fault{Kind: kind, Nodes: []string{ties[i].Node}, For: time.Millisecond}.Tied(ties[i])
+		if j := slices.IndexFunc(s.problem.Script, func(step Step) bool { return isFaultOn(step, kind, ties[i].Node) }); j >= 0 {
+			fault := model.Fault{Kind: kind, Nodes: []string{ties[i].Node}, For: s.problem.Script[j].(model.Fault).For}.Tied(ties[i])
 			candidates = append(candidates, lasting(inOrder(append(slices.Clone(script), fault)), last+tieMargin))
 		}
 	}

@@ -93,10 +93,22 @@ func shifted(script []Step, start int, by time.Duration) []Step {
 	return script
 }
 
+// lengthIsSet tells whether the workload says how long faults of a kind last. Its checks may then rely on that, and
+// would fail for no bug under a fault of another length.
+func (s passes) lengthIsSet(kind model.FaultKind) bool {
+	return slices.ContainsFunc(s.original, func(step Step) bool {
+		fault, _ := step.(model.Fault)
+		return fault.Kind == kind && fault.ForIsSet
+	})
+}
+
 // shortenFaults gives each fault the shortest round duration that will do.
 func (s passes) shortenFaults() {
 	for i, step := range s.best.Script {
 		fault, _ := step.(model.Fault)
+		if s.lengthIsSet(fault.Kind) {
+			continue
+		}
 		for _, shorter := range roundDown(fault.For) {
 			if s.stopped() {
 				return

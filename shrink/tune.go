@@ -55,7 +55,7 @@ func (s passes) tuneOnce() bool {
 	if s.rate >= fairRate {
 		observed = slices.DeleteFunc(observed, func(script []Step) bool { return model.CountSteps(script) > model.CountSteps(s.best.Script) })
 	}
-	return s.adoptSturdiest(observed) || s.adoptSturdiest(tunings(s.best.Script))
+	return s.adoptSturdiest(observed) || s.adoptSturdiest(s.tunings(s.best.Script))
 }
 
 // nameTheStruck looks for noise under which the faults that pick their nodes pick those that they name.
@@ -173,12 +173,12 @@ func (s passes) removeReliably() {
 
 // tunings returns each change that might make a script sturdier. Those to the whole script come first, in case the
 // budget does not reach the others.
-func tunings(script []Step) [][]Step {
+func (s passes) tunings(script []Step) [][]Step {
 	candidates := [][]Step{together(script), everyCrash(script, wholeDamage)}
 	if slices.ContainsFunc(script, hasDamage) {
 		candidates = append(candidates, everyCrash(script, allDamage), everyCrash(together(script), allDamage))
 	}
-	for _, change := range []func(script []Step, i int) [][]Step{pickedByRank, otherGaps, longerFault, strongerFault, largerValues, tiedFault} {
+	for _, change := range []func(script []Step, i int) [][]Step{pickedByRank, otherGaps, s.longerFault, strongerFault, largerValues, tiedFault} {
 		for i, step := range script {
 			if model.Timed(step) {
 				candidates = append(candidates, change(script, i)...)
@@ -242,9 +242,9 @@ func otherGaps(script []Step, i int) (candidates [][]Step) {
 }
 
 // longerFault has a fault last longer: over the later steps, or with those moved to after it.
-func longerFault(script []Step, i int) (candidates [][]Step) {
+func (s passes) longerFault(script []Step, i int) (candidates [][]Step) {
 	fault, ok := script[i].(model.Fault)
-	if !ok {
+	if !ok || s.lengthIsSet(fault.Kind) {
 		return nil
 	}
 	for _, lasts := range []time.Duration{max(3*fault.For, 100*time.Millisecond), max(10*fault.For, 5*time.Second)} {

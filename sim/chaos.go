@@ -52,7 +52,7 @@ var (
 func family(name string) Fault { return Fault{bridge.Fault{Family: name}} }
 
 // On limits the fault to some nodes, and with none it strikes nothing. A network fault then touches only links
-// from those nodes to other nodes, and so spares the workload's own.
+// between one of those nodes and another node, in either direction, and so spares the workload's own.
 func (f Fault) On(nodes ...*Node) Fault {
 	f.spec.On = make([]int, len(nodes))
 	for i, n := range nodes {

@@ -21,6 +21,17 @@ func TestInitOnlyAddsToGoMod(t *testing.T) {
 	}
 }
 
+func TestInitLeavesTheModuleBuilding(t *testing.T) {
+	t.Parallel()
+	m := &module{T: t, dir: t.TempDir()}
+	// One of our requirements raises this one, though no workload imports it.
+	m.write("go.mod", "module example.com/notes\n\ngo 1.16\n\nrequire github.com/pkg/errors v0.8.0\n")
+	m.write("notes.go", "package notes\n\nimport _ \"github.com/pkg/errors\"\n")
+	m.run(0, "go", "mod", "tidy")
+	m.explore(exitOK, "init").has("changed require github.com/pkg/errors")
+	m.run(0, "go", "build", "./...")
+}
+
 func TestSimLinksNoDependency(t *testing.T) {
 	checkout := &module{T: t, dir: clone}
 	modules := checkout.run(0, "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./sim").has(ownModule)

@@ -92,6 +92,11 @@ func TestCrashIsTiedToWhatItMustInterrupt(t *testing.T) {
 	m.reliable(f).has(" during_disk=2 through=", " file=/table")
 }
 
+func TestShrinkingKeepsTheLengthThatAWorkloadSets(t *testing.T) {
+	m := moduleThatRequiresUs(t, "story")
+	m.explore(exitFailure, "--run", "TestLongCrashes", "--seeds", "0..20").has("for 2s").lacks("the old lease has expired")
+}
+
 func TestLargeFilesAreNoFailureOfMemory(t *testing.T) {
 	m := moduleThatRequiresUs(t, "story")
 	m.explore(exitCouldNotRun, "--run", "TestLargeFile", "--seeds", "0", "--memory", "64M").has("keep their files in memory")

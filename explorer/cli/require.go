@@ -62,7 +62,29 @@ func addRequirements(mod goModFile, dir, from string) error {
 	if _, err := goInModule("list", "-mod=mod", "-test", "-deps", absolute); err != nil {
 		return err
 	}
-	return keepGODEBUG(mod)
+	return errors.Join(completeSums(mod), keepGODEBUG(mod))
+}
+
+// completeSums gives go.sum what the module's own packages need, now that some of their requirements may have risen.
+func completeSums(before goModFile) error {
+	for _, args := range [][]string{{"-test", "-deps", "work"}, {"-m", "all"}} {
+		if _, err := goInModule(append([]string{"list", "-mod=mod", "-e"}, args...)...); err != nil {
+			return err
+		}
+	}
+	after, err := readGoMod()
+	if err != nil {
+		return err
+	}
+	// Files for other platforms or build tags may be all that import one.
+	for _, old := range before.Require {
+		if !slices.Contains(after.Require, old) && after.has(old.Path) {
+			if _, err := goInModule("mod", "download", old.Path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // keepGODEBUG keeps the module's programs behaving as they did, if its go line has risen to a later release.

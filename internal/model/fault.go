@@ -21,6 +21,8 @@ type Fault struct {
 	Parameters [Parameters]Argument
 	// Damage is what a Crash does to the node's disk.
 	Damage []Damage
+	// ForIsSet tells that the workload has said how long such a fault lasts. The engine writes it and never reads it.
+	ForIsSet bool
 	// Note explains the step to a reader. The engine writes it and never reads it.
 	Note string
 	Line int

@@ -27,6 +27,7 @@ func (e *encoder) step(step model.Step) {
 		e.list(s.Nodes)
 		e.list(s.Peers)
 		e.damages(s.Damage)
+		e.bool(s.ForIsSet)
 		for _, a := range s.Parameters {
 			e.bool(a.Given)
 			e.ints(a.Value, a.Lo, a.Hi)
@@ -51,7 +52,7 @@ func (d *decoder) step() model.Step {
 		f := model.Fault{
 			At: d.duration(), For: d.duration(), Line: int(d.int()),
 			Kind: model.FaultKind(d.string()), Place: d.string(), Path: d.string(), File: d.string(), Note: d.string(),
-			Nodes: many(d, d.string), Peers: many(d, d.string), Damage: many(d, d.damage),
+			Nodes: many(d, d.string), Peers: many(d, d.string), Damage: many(d, d.damage), ForIsSet: d.bool(),
 		}
 		for p := range f.Parameters {
 			f.Parameters[p] = model.Argument{Given: d.bool(), Value: d.int(), Lo: d.int(), Hi: d.int()}

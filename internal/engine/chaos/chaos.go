@@ -251,6 +251,7 @@ func (c *Chaos) announce(f *fault) {
 
 // activate records a fault that has taken effect, and schedules its end.
 func (c *Chaos) activate(f *fault) {
+	f.ForIsSet = f.source.For != 0
 	c.script.Record(f.Fault)
 	if !f.source.family.countsItself {
 		c.countStrike(f)

@@ -200,3 +200,20 @@ func TestLargeFile(t *testing.T) {
 		_, _ = file.Write(make([]byte, 1<<20))
 	}
 }
+
+// TestLongCrashes has one bug. Its other check holds only because a crash lasts as long as it says.
+func TestLongCrashes(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		var last time.Time
+		w.Node("a", func(context.Context) {
+			sim.Always(last.IsZero() || time.Since(last) > time.Second, "the old lease has expired")
+			sim.Always(last.IsZero(), "it never restarts")
+			for {
+				last = time.Now()
+				time.Sleep(100 * time.Millisecond)
+			}
+		})
+		w.Chaos(sim.Crashes.For(2 * time.Second))
+		time.Sleep(10 * time.Second)
+	})
+}
