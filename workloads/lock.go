@@ -3,6 +3,7 @@ package workloads
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,9 @@ type Locker interface {
 func Lock(w *sim.World, connect func(client int) Locker, options ...Option) {
 	r := &lock{run: start(w, connect, options)}
 	defer r.stop()
+	if len(r.clients) < 2 {
+		panic("workloads: Lock needs two clients or more, since one alone cannot meet another holder")
+	}
 	r.doubtful = make([][]string, len(r.clients))
 	r.drive(map[string]func() operation[Locker]{
 		"hold": func() operation[Locker] {
@@ -92,14 +96,20 @@ func (r *lock) hold(ctx context.Context, s *session[Locker], length time.Duratio
 	taken()
 	// The hold counts only if the lease is seen to have lasted through it.
 	time.Sleep(length * 9 / 10)
+	var counts bool
 	r.locked(func() {
-		if until := r.tick(); r.lease == 0 || time.Since(asked) < r.lease {
+		until := r.tick()
+		counts = r.lease == 0 || time.Since(asked) < r.lease
+		if counts {
 			h.Until = until
 		}
 	})
 	ctx, cancel := context.WithTimeout(context.Background(), r.timeout)
 	defer cancel()
-	return r.release(ctx, s)
+	if err := r.release(ctx, s); err != nil || counts {
+		return err
+	}
+	return fmt.Errorf("%w: the lock was granted, but too late for its Lease of %v to cover any hold", ErrRejected, r.lease)
 }
 
 func (r *lock) release(ctx context.Context, s *session[Locker]) error {

@@ -19,6 +19,10 @@ type lock struct {
 }
 
 func (l *lock) Lock(ctx context.Context, holder string) (int64, error) {
+	if l.bug == "slow" {
+		time.Sleep(lease)
+		return 0, nil
+	}
 	for {
 		token, err := ask(ctx, &l.server, func() int64 {
 			if l.holder != "" && time.Now().Before(l.expires) {
@@ -54,5 +58,7 @@ func TestLock(t *testing.T) {
 		l := new(lock)
 		l.start(w, bug)
 		workloads.Lock(w, func(int) workloads.Locker { return l }, workloads.Lease(lease), workloads.Operations(50))
-	}, map[string][]string{"anyone": {workloads.OneHolder}, "early": {workloads.OneHolder}, "forgets": {workloads.TokensGrow}})
+	}, map[string][]string{
+		"anyone": {workloads.OneHolder}, "early": {workloads.OneHolder}, "forgets": {workloads.TokensGrow}, "slow": {workloads.Recovers},
+	})
 }

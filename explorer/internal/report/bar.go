@@ -26,7 +26,9 @@ type Bar struct {
 	out io.Writer
 	// width is nil for a log.
 	width func() int
-	slow  *time.Timer
+	// slow runs from the first status that a log has not heard of, and then prints the latest.
+	slow   *time.Timer
+	status string
 
 	mu           sync.Mutex
 	began, drawn time.Time
@@ -60,12 +62,23 @@ func (b *Bar) Status(text string) {
 		b.draw(text)
 		return
 	}
-	if b.slow != nil {
+	b.status = text
+	switch {
+	case text == "" && b.slow != nil:
 		b.slow.Stop()
+		b.slow = nil
+	case text != "" && b.slow == nil:
+		b.slow = time.AfterFunc(slowActivity, b.logStatus)
 	}
-	if text != "" {
-		b.slow = time.AfterFunc(slowActivity, func() { printf(b.out, "%s\n", oneLine(text)) })
+}
+
+func (b *Bar) logStatus() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.status != "" {
+		printf(b.out, "%s\n", oneLine(b.status))
 	}
+	b.slow = nil
 }
 
 // Clear empties the line, so that something else can be printed.

@@ -19,7 +19,7 @@ const needsChunk = 8
 func (t *Triage) findNeeds(ctx context.Context, f *finding) (err error) {
 	f.NeedsLag = false
 	if !f.LagFree {
-		f.NeedsLag, err = t.staysAway(ctx, f, "without lag", func(s *model.Settings) { s.MaxLag = 0 })
+		f.NeedsLag, err = t.staysAway(ctx, f, slices.Concat(t.retriesOf(f), t.seedsFor(f)), "without lag", func(s *model.Settings) { s.MaxLag = 0 })
 	}
 	if err == nil {
 		f.BreaksRule, err = t.brokenRule(ctx, f)
@@ -48,29 +48,50 @@ func (t *Triage) brokenRule(ctx context.Context, f *finding) (string, error) {
 	if rule == "" {
 		return "", nil
 	}
-	needed, err := t.staysAway(ctx, f, "on the common disk", func(s *model.Settings) { s.Disk = model.CommonDisk })
+	needed, err := t.staysAway(ctx, f, t.retriesOf(f), "on the common disk", func(s *model.Settings) { s.Disk = model.CommonDisk })
 	if !needed {
 		return "", err
 	}
 	return rule, nil
 }
 
-// staysAway tells whether the failure does once a setting has been changed. That shifts the
-// schedule too, so one passing run proves nothing: it takes enough fresh noise to have met the failure
-// several times over.
-func (t *Triage) staysAway(ctx context.Context, f *finding, how string, change func(*model.Settings)) (bool, error) {
-	rate := float64(max(1, f.Count)) / float64(max(1, t.test.Runs))
+// retriesOf returns the runs of a failure's reproducer. Changing a setting shifts the schedule too, so one passing run
+// proves nothing: it takes enough fresh noise to have met the failure several times over.
+func (t *Triage) retriesOf(f *finding) []wire.Request {
+	rate := t.seedRate(f)
 	if r := f.Reproducer.Rate; r.Failed > 0 {
 		rate = float64(r.Failed) / float64(r.Runs)
 	}
-	tries := min(max(retryChunk, int(8/rate)), maxRetries)
-	if f.costly() {
-		tries = 2
-	}
 	requests := []wire.Request{f.Examples[0], f.Reproducer.Request()}
-	for i := range tries {
+	for i := range f.triesAt(rate) {
 		requests = append(requests, f.Reproducer.Request().Under(runner.FreshSeeds+uint64(i)))
 	}
+	return requests
+}
+
+// seedsFor returns fresh seeds of the whole test, which may come to a failure by other steps than its reproducer's.
+func (t *Triage) seedsFor(f *finding) (requests []wire.Request) {
+	for i := range f.triesAt(t.seedRate(f)) {
+		request := f.Examples[0]
+		request.Scenario = model.FromSeed(runner.FreshSeeds + uint64(i))
+		requests = append(requests, request)
+	}
+	return requests
+}
+
+func (t *Triage) seedRate(f *finding) float64 {
+	return float64(max(1, f.Count)) / float64(max(1, t.test.Runs))
+}
+
+func (f *finding) triesAt(rate float64) int {
+	if f.costly() {
+		return 2
+	}
+	return min(max(retryChunk, int(8/rate)), maxRetries)
+}
+
+// staysAway tells whether none of some runs has the failure, once a setting has been changed.
+func (t *Triage) staysAway(ctx context.Context, f *finding, requests []wire.Request, how string, change func(*model.Settings)) (bool, error) {
 	for i := range requests {
 		change(&requests[i].Settings)
 	}
