@@ -95,7 +95,7 @@ func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
 // CountSteps counts the actions and faults of a script.
 func CountSteps(script []Step) int { return model.CountSteps(script) }
 
-// Compare orders reproducers from the best: one with a script, then fewest steps, then one that is reliable,
+// Compare orders reproducers from the best: one with a script, then fewest steps, then the most reliable,
 // then fewest lines, then the least noise. Being reliable is worth one step.
 func Compare(a, b *Reproducer) int {
 	rated := a.Rate.Runs > 0 && b.Rate.Runs > 0
@@ -104,11 +104,11 @@ func Compare(a, b *Reproducer) int {
 		if !r.Scripted {
 			seeded = 1
 		}
-		unreliable := 0
-		if rated && !r.Rate.Reliable() {
-			unreliable = 1
+		quarters := 0 // by which it falls short of being reliable
+		if rated {
+			quarters = max(0, 3-4*r.Rate.Failed/r.Rate.Runs)
 		}
-		return []int{seeded, CountSteps(r.Steps) + unreliable, unreliable, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
+		return []int{seeded, CountSteps(r.Steps) + min(1, quarters), quarters, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
 	}
 	return slices.Compare(measure(a), measure(b))
 }

@@ -28,6 +28,14 @@ func TestOnlyABetterOrLivelierReproducerReplacesOne(t *testing.T) {
 	}
 }
 
+func TestOfTwoUnreliableReproducersTheSturdierIsBetter(t *testing.T) {
+	often, seldom := withSteps(3), withSteps(3)
+	often.Rate, seldom.Rate = Rate{26, 40}, Rate{2, 40}
+	if Compare(often, seldom) >= 0 {
+		t.Errorf("%v is no better than %v", often.Rate, seldom.Rate)
+	}
+}
+
 func TestAnEditedReproducerIsNeverReplaced(t *testing.T) {
 	s, record := storeOf(t), sampleRecord("ab")
 	save := func(steps int) ([]Saved, error) {

@@ -9,6 +9,7 @@ import (
 // lessenDamage removes what power losses do to disks, and makes what must stay as simple as it can be:
 // of the last change rather than an earlier one, and of a whole write rather than part.
 func (s passes) lessenDamage() {
+	s.nameDamage()
 	for i := range s.best.Script {
 		s.removeDamage(i)
 		for j := len(model.DamageOf(s.best.Script[i])) - 1; j >= 0 && !s.stopped(); j-- {
@@ -26,6 +27,14 @@ func (s passes) lessenDamage() {
 				}
 			}
 		}
+	}
+}
+
+// nameDamage has crashes that lose all there is say what that was, unless the names differ from run to run.
+func (s passes) nameDamage() {
+	if slices.ContainsFunc(s.best.Script, losesAll) {
+		s.estimateRate()
+		s.tryAsReliable(s.asExecuted(func(Step) bool { return false }))
 	}
 }
 
@@ -70,15 +79,19 @@ func allDamage(crash model.Fault) []model.Damage {
 	return []model.Damage{{Node: crash.Nodes[0], Kind: model.AllDamage, Path: "/", Back: 1, Note: "all that was not synced is lost"}}
 }
 
+func losesAll(step Step) bool {
+	return slices.ContainsFunc(model.DamageOf(step), func(d model.Damage) bool { return d.Kind == model.AllDamage })
+}
+
 func hasDamage(step Step) bool { return len(model.DamageOf(step)) > 0 }
 
 // wholeDamage has each of the same paths lose all its unsynced changes.
 func wholeDamage(crash model.Fault) (whole []model.Damage) {
 	const pastAll = 1000
+	if losesAll(crash) {
+		return crash.Damage
+	}
 	for _, d := range crash.Damage {
-		if d.Kind == model.AllDamage {
-			return crash.Damage
-		}
 		if d.Kind != "forget" {
 			d.Kind = "cut"
 		}

@@ -75,14 +75,20 @@ func without[T any](script []T, chosen func(i int) bool) (kept []T) {
 // keepExecuted drops the steps that the best script's run never reached, and gives the others the values
 // and notes that they really had. It adds no step and moves none.
 func (s passes) keepExecuted() {
+	if candidate := s.asExecuted(losesAll); digestOf(candidate) != digestOf(s.best.Script) {
+		s.try(1, candidate)
+	}
+}
+
+// asExecuted returns the best script as it ran, but for the damage of the steps that are to keep theirs.
+func (s passes) asExecuted(keepsDamage func(Step) bool) (candidate []Step) {
 	if len(s.executed) == 0 {
-		return
+		return s.best.Script
 	}
 	executed := map[string][]Step{}
 	for _, step := range s.executed {
 		executed[identity(step)] = append(executed[identity(step)], step)
 	}
-	var candidate []Step
 	for _, step := range s.best.Script {
 		if twins := executed[identity(step)]; len(twins) > 0 {
 			executed[identity(step)] = twins[1:]
@@ -90,14 +96,15 @@ func (s passes) keepExecuted() {
 				fault.Note = twins[0].(model.Fault).Note
 				step = fault
 			}
-			candidate = append(candidate, model.WithDamage(withValues(step, valuesOf(twins[0])), model.DamageOf(twins[0])))
+			if !keepsDamage(step) {
+				step = model.WithDamage(step, model.DamageOf(twins[0]))
+			}
+			candidate = append(candidate, withValues(step, valuesOf(twins[0])))
 		} else if is[model.Wait](step) { // a run may fail while it waits
 			candidate = append(candidate, step)
 		}
 	}
-	if digestOf(candidate) != digestOf(s.best.Script) {
-		s.try(1, candidate)
-	}
+	return candidate
 }
 
 // replaceWithWait is for the last action of a lane, whose only use may be to keep Repeat from returning

@@ -29,7 +29,7 @@ type search[T any] struct {
 
 	best     TrialOf[T]
 	executed []Step
-	// original is what the problem's own script executed.
+	// original is what the problem's own script executed, or that script if its run did not say.
 	original []Step
 	// rate estimates how often the script rated fails under fresh noise.
 	rate  float64
@@ -67,6 +67,11 @@ func (s *search[T]) stopped() bool {
 // stalled takes a few batches at least, however costly they are: one that gains nothing shows little.
 func (s *search[T]) stalled() bool {
 	return s.patience > 0 && s.work-s.workAtGain > s.patience && s.runs-s.runsAtGain > 4*batchSize
+}
+
+// gaining tells whether the budget has stopped a search that was still making the script shorter.
+func (s *search[T]) gaining() bool {
+	return s.stopped() && !s.stalled() && s.runs-s.runsAtGain <= max(s.runs/3, 4*batchSize)
 }
 
 // allow sets the runs and the work, both counted from the start, at which the search stops.

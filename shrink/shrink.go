@@ -91,25 +91,14 @@ func Shrink(ctx context.Context, p Problem) (Result, error) {
 		return s.result(0, 0), err
 	}
 	s.original = s.executed
+	if s.original == nil {
+		s.original = p.Script
+	}
 	reserve := 0
 	if p.Budget >= 4*finalSample {
 		reserve = finalSample
 	}
-	s.patience = p.Work / 4
-	s.allow(p.Budget-reserve, p.Work*3/10) // so that a long script's first cuts leave work for the other ways
-	passes{s}.cutRoughly()
-	s.allow(p.Budget-reserve, p.Work*6/10)
-	passes{s}.apply()
-	if model.CountSteps(s.best.Script) > readable && s.boundByWork() { // tuning would be no use
-		s.patience = 0
-		s.allow(p.Budget-reserve, p.Work*8/10)
-		passes{s}.apply()
-	}
-	unfinished := s.stopped() && !s.stalled() && s.runs-s.runsAtGain <= max(s.runs/3, 4*batchSize)
-
-	s.patience = 0
-	s.allow(p.Budget-reserve, p.Work-min(int64(reserve)*s.runWork, p.Work/4))
-	passes{s}.tune()
+	unfinished := passes{s}.reduce(reserve)
 	passes{s}.renewNotes()
 
 	s.allow(p.Budget, p.Work+p.Work/8) // a last batch of tuning should not cut the sample short
@@ -135,8 +124,48 @@ func begin[T any](ctx context.Context, p ProblemOf[T]) (*search[T], error) {
 // passes has the parts of a search that are only for steps.
 type passes struct{ *search[Step] }
 
-// readable is the most steps that a reader will take in.
-const readable = 10
+const (
+	// readable is the most steps that a reader will take in.
+	readable = 10
+	// fewRuns is a budget of which none is kept for tuning.
+	fewRuns = 500
+)
+
+// reduce shares the budget out among the passes, so that none can starve those after it. It leaves a reserve of runs,
+// and tells whether the script was still getting shorter.
+func (s passes) reduce(reserve int) (unfinished bool) {
+	runs, work := s.problem.Budget-reserve, s.problem.Work
+	s.patience = work / 4
+	s.allow(runs, work*3/10)
+	s.cutRoughly()
+	s.allow(max(s.problem.Budget*6/10, min(runs, fewRuns)), work*5/10)
+	s.apply()
+	unfinished = s.gaining()
+	outOfRuns := s.runs >= s.limit
+
+	s.patience = 0
+	s.allow(runs, work*6/10)
+	s.tune()
+	untuned := s.stopped()
+	s.allow(runs, work*8/10)
+	improvised := s.improvise()
+
+	s.allow(runs, work-min(int64(reserve)*s.runWork, work/8))
+	switch {
+	case improvised:
+		s.removeReliably()
+		unfinished, untuned = false, true
+	case outOfRuns && s.rate >= reliableRate:
+		s.removeReliably()
+	case outOfRuns || model.CountSteps(s.best.Script) > readable && s.boundByWork(): // tuning has been no use
+		s.apply()
+		unfinished, untuned = s.gaining(), true
+	}
+	if untuned {
+		s.tune()
+	}
+	return unfinished
+}
 
 // cutRoughly is the cheapest pass, which takes most of a long script.
 func (s passes) cutRoughly() {

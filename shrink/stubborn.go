@@ -13,8 +13,10 @@ import (
 const (
 	// longScript is the most steps that a script may have without these passes.
 	longScript = 6
-	// lead is how long after the start a scene is put on, at the latest.
+	// lead is time enough for a cluster to elect a leader.
 	lead = 5 * time.Second
+	// settle is time enough for an action to take effect.
+	settle = 500 * time.Millisecond
 )
 
 // findScene has the faults pick their nodes by rank, and looks for one or two of them that fail by themselves.
@@ -24,14 +26,14 @@ func (s passes) findScene() {
 	}
 	ties, ranks := s.observe()
 	ranked := withRanks(s.best.Script, ranks)
-	if s.first(s.within(minTries), slices.Concat(tiedScenes(ranked, ties), scenes(ranked))) < 0 {
+	if s.first(s.within(minTries), slices.Concat(s.jointScenes(), s.tiedScenes(ranked, ties), s.scenes(ranked))) < 0 {
 		s.try(1, ranked)
 	}
 }
 
 // scenes returns short scripts, each of one fault or two in a row, and the actions that are nearest to them.
 // The latest come first, since a run ends at its failure.
-func scenes(script []Step) (candidates [][]Step) {
+func (s passes) scenes(script []Step) (candidates [][]Step) {
 	var faults []int
 	for i, step := range script {
 		if is[model.Fault](step) {
@@ -40,7 +42,7 @@ func scenes(script []Step) (candidates [][]Step) {
 	}
 	for width := 1; width <= 2; width++ {
 		for last := len(faults); last >= width; last-- {
-			short := scene(script, faults[last-width:last])
+			short := s.scene(script, faults[last-width:last])
 			candidates = append(candidates, short, withLargestValues(short))
 		}
 	}
@@ -49,13 +51,13 @@ func scenes(script []Step) (candidates [][]Step) {
 
 // tiedScenes returns the scene of each fault that interrupted an operation on a file. The operations before that one
 // were mostly for actions that are gone, so the fault is tied to each of the first few.
-func tiedScenes(script []Step, ties []Tie) (candidates [][]Step) {
+func (s passes) tiedScenes(script []Step, ties []Tie) (candidates [][]Step) {
 	const few = 3
 	for _, tie := range slices.Backward(ties) {
 		if tie.File == "" || tie.Step == model.AtEnd || tie.Through > 100 {
 			continue
 		}
-		short := scene(script, []int{tie.Step})
+		short := s.scene(script, []int{tie.Step})
 		i := slices.IndexFunc(short, is[model.Fault])
 		for count := range int64(few) {
 			tie.From, tie.Count = timeBefore(short, i), 1+count
@@ -65,8 +67,64 @@ func tiedScenes(script []Step, ties []Tie) (candidates [][]Step) {
 	return distinct(script, candidates)
 }
 
+// jointScenes returns scripts of one action, after which a kind of fault strikes all its nodes at once. Faults that
+// take turns must each come before the others have made up for the last, which is a matter of luck.
+func (s passes) jointScenes() (candidates [][]Step) {
+	script := s.best.Script
+	untimed := without(script, func(i int) bool { return model.Timed(script[i]) })
+	for _, faults := range onSeveralNodes(s.original) {
+		for _, action := range oneOfEach(script) {
+			action.At = min(action.At, s.opening())
+			short := append(slices.Clone(untimed), action)
+			for _, fault := range faults {
+				fault.At = action.At + settle
+				short = append(short, fault)
+			}
+			candidates = append(candidates, lasting(everyCrash(short, allDamage), action.At+settle+waitMargin))
+		}
+	}
+	return distinct(script, candidates)
+}
+
+// onSeveralNodes returns, for kills and for crashes, one on each node that they struck, if that is more than one.
+func onSeveralNodes(script []Step) (groups [][]model.Fault) {
+	for _, kind := range []model.FaultKind{model.Crash, model.Kill} {
+		var group []model.Fault
+		for _, step := range script {
+			fault, _ := step.(model.Fault)
+			if fault.Kind == kind && !slices.ContainsFunc(group, func(f model.Fault) bool { return slices.Equal(f.Nodes, fault.Nodes) }) {
+				group = append(group, model.Fault{Kind: kind, Nodes: fault.Nodes, For: fault.For})
+			}
+		}
+		if len(group) > 1 {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// oneOfEach returns the first action of each name, drawing the least that it may.
+func oneOfEach(script []Step) (actions []model.Action) {
+	for _, step := range script {
+		action, ok := step.(model.Action)
+		if !ok || action.Depth > 0 || slices.ContainsFunc(actions, func(a model.Action) bool { return a.Name == action.Name }) {
+			continue
+		}
+		actions = append(actions, withLeastValues(action))
+	}
+	return actions
+}
+
+func withLeastValues(action model.Action) model.Action {
+	action.Values = valuesOf(action)
+	for i, v := range action.Values {
+		action.Values[i].Value = min(max(0, v.Lo), v.Hi)
+	}
+	return action
+}
+
 // scene keeps some faults, the actions while they last, and the action on each side. It starts early.
-func scene(script []Step, faults []int) []Step {
+func (s passes) scene(script []Step, faults []int) []Step {
 	var until time.Duration
 	for _, i := range faults {
 		until = max(until, script[i].(model.Fault).At+script[i].(model.Fault).For)
@@ -81,7 +139,16 @@ func scene(script []Step, faults []int) []Step {
 	kept := lasting(without(script, func(i int) bool {
 		return model.Timed(script[i]) && (i < from || i > to || is[model.Fault](script[i]) && !slices.Contains(faults, i))
 	}), until)
-	return shifted(kept, 0, max(0, model.TimeOf(script[from])-lead))
+	return shifted(kept, 0, max(0, model.TimeOf(script[from])-s.opening()))
+}
+
+// opening returns the time at which a scene is put on, at the latest.
+func (s passes) opening() time.Duration {
+	first := slices.IndexFunc(s.original, model.Timed)
+	if first < 0 {
+		return lead
+	}
+	return max(lead, model.TimeOf(s.original[first]).Truncate(time.Millisecond)+time.Millisecond)
 }
 
 // withLargestValues has each action draw the most that it may, to make up for those that are gone.

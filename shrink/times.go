@@ -84,6 +84,15 @@ func (s passes) closeGaps() {
 	}
 }
 
+// Delayed returns a script with all its steps made later, or earlier but not before the run begins.
+func Delayed(script []Step, by time.Duration) []Step {
+	script = slices.Clone(script)
+	for i, step := range script {
+		script[i] = withTime(step, max(0, model.TimeOf(step)+by))
+	}
+	return script
+}
+
 // shifted returns the script with the steps from start on made earlier.
 func shifted(script []Step, start int, by time.Duration) []Step {
 	script = slices.Clone(script)

@@ -16,6 +16,8 @@ const (
 	goodRate = 0.92
 	// fairRate is enough to confirm a fix with. Below it, a script may get a step more for a better one.
 	fairRate = 0.8
+	// reliableRate is what a report calls reliable.
+	reliableRate = 0.75
 	// maxTuneLines is the longest script that is tuned, and maxTunings how many changes it may get.
 	maxTuneLines = 16
 	maxTunings   = 6
@@ -52,6 +54,11 @@ func (s passes) wantedRate() float64 {
 // tuneOnce tries what the failing run suggests before it guesses.
 func (s passes) tuneOnce() bool {
 	observed := s.observedTunings()
+	for _, joint := range s.jointScenes() {
+		if model.CountSteps(joint) <= model.CountSteps(s.best.Script)+1 {
+			observed = append(observed, joint)
+		}
+	}
 	if s.rate >= fairRate {
 		observed = slices.DeleteFunc(observed, func(script []Step) bool { return model.CountSteps(script) > model.CountSteps(s.best.Script) })
 	}

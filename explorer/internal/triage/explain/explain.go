@@ -15,7 +15,7 @@ const (
 	// A sample has from minRuns to maxRuns, so that all of them together take about totalWork.
 	minRuns   = 4
 	maxRuns   = 40
-	totalWork = minimize.DefaultWork / 8
+	totalWork = minimize.DefaultWork / 16
 )
 
 // A Problem is a failing run.

@@ -9,14 +9,21 @@ import (
 // Work stands for CPU time in what a run counts, so that no result depends on the machine or its load.
 // Its unit is a scheduling point.
 const (
-	// DefaultWork is what shrinking one failure may take. A point of etcd or NATS costs about 0.25 µs.
-	DefaultWork int64 = 400_000_000
+	// DefaultWork is what shrinking one failure may take. A point of etcd costs about 0.1 µs.
+	DefaultWork int64 = 800_000_000
+	// programWork is the cost of a point in a run with programs, whose processes take turns through the host's kernel.
+	programWork = 2
 	// startWork is the cost of a run that does nothing.
 	startWork = 2000
 )
 
 // WorkOf returns what a run cost.
-func WorkOf(run wire.Result) int64 { return startWork + int64(run.Points) }
+func WorkOf(run wire.Result) int64 {
+	if len(run.Programs) > 0 {
+		return startWork + programWork*int64(run.Points)
+	}
+	return startWork + int64(run.Points)
+}
 
 // meter makes p.Run add up its work.
 func (p *Problem) meter(total *int64) {
