@@ -44,6 +44,9 @@ func (p Printer) contributions(e result.Explanation) {
 		}
 		printf(p.Out, "  %-10s  %11s  %s\n", own, fresh, c.Line)
 	}
+	if e.Rate.Failed == 0 {
+		printf(p.Out, "\nThe failure needs its own noise, so only the first column says anything.\n")
+	}
 	printf(p.Out, "\n")
 }
 

@@ -112,7 +112,7 @@ func textOf(l story.Line) string {
 	case l.Class == story.Log:
 		return "| " + l.Text
 	case l.Repeats > 0:
-		return fmt.Sprintf("%s (%d times)", l.Text, 1+l.Repeats)
+		return fmt.Sprintf("%s (%d times, until %s)", l.Text, 1+l.Repeats, clock(l.Until))
 	}
 	return l.Text
 }

@@ -32,6 +32,7 @@ func (f Filter) Apply(lines []Line) (kept []Line, folded int) {
 		case l.Class == Sync && !f.Traffic:
 			if i, ok := synced[file{l.Node, l.Text}]; ok {
 				kept[i].Repeats++
+				kept[i].Until = l.Time
 				continue
 			}
 			synced[file{l.Node, l.Text}] = len(kept)

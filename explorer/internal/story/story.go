@@ -68,8 +68,9 @@ type Line struct {
 	Text string
 	// Event is what the line began with.
 	Event *model.Event
-	// Repeats counts the lines like it that it stands for.
+	// Repeats counts the lines like it that it stands for, and Until is the time of the last.
 	Repeats int
+	Until   time.Duration
 }
 
 // Lines returns a trace as lines. An action has its values, and output is cut at its newlines.
