@@ -11,14 +11,17 @@ git ls-files -z | grep -zv /testdata/seedsweep/ | xargs -0 cp --parents -t "$scr
 grep -E "${1:-.}" <<'ROWS' |
 internal/stores - 0..450 --run TestInterruptedCreation|TestKillThenPowerLoss|TestFailedSyncThenPowerLoss|TestUnsyncedCreation ./bbolt
 internal/stores - 0..200 --run TestUnsyncedNames|TestInterruptedCreation|TestDiskErrors ./goleveldb
+internal/stores - 643 --run TestWrites$ ./goleveldb
 internal/stores - 0..100 --run TestShrink|TestTornWrite|TestUnsyncedCreation|TestDiskErrors ./buntdb
 internal/stores - 0..5 --run TestEmptyLog ./badger
 old - 0..50 --run TestRaft|TestGoleveldb|TestBuntdb ./oldstores
 old - 0..50 ./semaphore2019
+old - 2 --run Test/ClientCloseReturnsEarlyWhenGoAwayWriteHangs google.golang.org/grpc/internal/transport
 embedded - 0..40 --run TestTuneAtOnce|TestCache|TestKills|TestCloseThenPowerLoss|TestDiskFull|TestReaders ./ants ./diskv ./pogreb ./wal
 embedded - 21 --run TestUnsynced ./badger
 embedded old.mod 0..10 --run TestNoFreelistSync|TestSmallCache|TestCapacity|TestPanics|TestTune$|TestRelease ./ants ./bbolt ./diskv
 internal/systems - 0..160 --run TestPartitionsAndStalls|TestTransfers$|TestSnapshots ./raft
+internal/systems - 108 --run TestHalfCloseSessionShutdown github.com/hashicorp/yamux
 etcd - 7 --run TestTornLog .
 etcd - 0 --run TestLeasesUnderPauses .
 etcd - 9,21 --run TestSnapshots$ .
