@@ -42,6 +42,7 @@ type (
 	Switch    = model.Switch    // a goroutine's losing its turn
 	Position  = model.Position  // where in that goroutine's life
 	Delay     = model.Delay     // how long one packet takes
+	Hold      = model.Hold      // a place at which goroutines let all others go first
 )
 
 // The parts of a record and of a trace.

@@ -47,6 +47,7 @@ func TestMistakesInDamage(t *testing.T) {
 		"1s do x\ndamage a cut /f to=9":               `only "lose"`,
 		"1s do x\ndamage a forget /d from=9":          `"forget" has no`,
 		"1s do x\ndamage a rot /f":                    "not one of forget",
+		"hold kv.Put":                                 "a function and a line",
 		"1s do x\ndamage a cut":                       "the path is missing",
 		"1s do x\ndamage a cut /f back=0":             "cannot be",
 		"1s do x\ndamage a cut /f length=1":           "not one of back",
@@ -62,7 +63,7 @@ func TestNoiseAndKnownLinesSurvive(t *testing.T) {
 		want := &Reproducer{Package: "p", Test: "T", Settings: impliedSettings, Accepted: link, Scenario: model.Scenario{Noise: model.Recipe{{}}, Scripted: true, Fixed: model.FixedSchedule | model.FixedDelays, Exceptions: []model.Exception{
 			model.Delay{From: "a", To: "b", For: 5e6, Packet: 3},
 			model.Switch{Goroutine: "a#2.1", Next: "for", Position: model.Position{Point: 3, Stop: 1}},
-		}}}
+		}, Holds: []model.Hold{{Place: "kv.(*DB[...]).Put+3"}}}}
 		if got, err := ParseReproducer(want.Format()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v from\n%s", got, err, want.Format())
 		}

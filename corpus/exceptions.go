@@ -65,6 +65,15 @@ func (p *parser) exception(l *line, isDelay bool) error {
 	return nil
 }
 
+func (p *parser) hold(l *line) error {
+	place, _ := l.word("a place")
+	if !strings.Contains(place, "+") {
+		return errors.New(`a hold names a function and a line in it, as in: hold "kv.(*DB).Put+3"`)
+	}
+	p.Holds = append(p.Holds, model.Hold{Place: place})
+	return nil
+}
+
 func formatException(exception model.Exception) string {
 	if d, ok := exception.(model.Delay); ok {
 		args := arguments{targets: []string{d.To}, duration: d.For, values: []model.Value{{Name: "packet", Value: d.Packet}}}

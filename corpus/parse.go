@@ -97,6 +97,8 @@ func (p *parser) line(text string) error {
 		err = p.exception(&l, false)
 	case l.take("delay"):
 		err = p.exception(&l, true)
+	case l.take("hold"):
+		err = p.hold(&l)
 	case l.take("damage"):
 		err = p.damage(&l)
 	case l.take(manualKeyword):
@@ -184,7 +186,7 @@ func (p *parser) header(l *line) error {
 	case "do", "fault", "wait":
 		err = fmt.Errorf("a step starts with its time, as in \"1.5s %s ...\"", keyword)
 	default:
-		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, found, began, set, env, flag, tags, steps, plain, known, fixed, draw, damage, switch, delay", clip(keyword))
+		err = fmt.Errorf("%s is neither a time such as 1.5s nor one of test, fails, id, noise, rate, found, began, set, env, flag, tags, steps, plain, known, fixed, draw, damage, switch, delay, hold", clip(keyword))
 	}
 	return err
 }

@@ -57,6 +57,9 @@ func (r *Reproducer) Body() string {
 	for _, exception := range r.Exceptions {
 		text += formatException(exception) + "\n"
 	}
+	for _, hold := range r.Holds {
+		text += withNote("hold "+quote(hold.Place), hold.Note) + "\n"
+	}
 	return text
 }
 

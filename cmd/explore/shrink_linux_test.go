@@ -15,6 +15,9 @@ func TestLockOrderShrinksToItsPreemption(t *testing.T) {
 		t.Errorf("want one or two switches, each with its place:\n%s", text)
 	}
 	m.explore(exitFailure, "replay", f.Reproducer).has("deadlock")
+	if !strings.Contains(text, "\nrate    40 of 40\n") || !strings.Contains(text, "\nhold ") {
+		t.Fatalf("want a hold that always makes it fail:\n%s", text)
+	}
 	m.write("none.repro", text[:strings.Index(text, "\nswitch ")])
 	m.explore(exitFailure, "replay", "none.repro").has("runs of its steps", "not in its own")
 }
@@ -102,4 +105,25 @@ func TestReplayStopsAtAnEvent(t *testing.T) {
 	event := m.explore(exitFailure, "replay", f.ID).after(" #")
 	number, _, _ := strings.Cut(event, " ")
 	m.explore(0, "replay", f.ID, "--stop-at", number).has("bug_test.go:").lacks("no fire")
+}
+
+func TestReproducersFollowEdits(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, lease, _ := m.failure("assertion", "--run", "TestLease", "--seeds", "0..200")
+	_, race, _ := m.failure("assertion", "--run", "TestLostUpdate", "--seeds", "0..200")
+	m.write("edits_test.go", strings.NewReplacer(
+		"time.Sleep(50 * time.Microsecond)", "w.Settle()",
+		"\told := n.Load()", "\t// Two more\n\t// lines.\n\told := n.Load()",
+	).Replace(m.read("edits_test.go")))
+
+	// A workload that settles gets no lag.
+	m.explore(0, "replay", lease.Reproducer).has("the bug is gone")
+
+	m.explore(0, "shrink", race.ID).has("fails 40 of 40", `hold "workloads.addOne+4"  # at edits_test.go`)
+}
+
+func TestStepsCountFromASlowStart(t *testing.T) {
+	m := moduleThatRequiresUs(t, "regress")
+	_, _, out := m.failure("assertion", "--run", "TestSlowStart", "--seeds", "0..5")
+	out.has("1 step,", "fails 40 of 40")
 }

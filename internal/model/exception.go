@@ -13,8 +13,10 @@ type Switch struct {
 	Lag time.Duration
 	// Next is the goroutine that runs then, if it is not empty and that can.
 	Next string
-	// Note explains the switch to a reader. The engine writes it and never reads it.
+	// Note explains the switch to a reader, and Hold would preempt at the same place, if the switch preempts.
+	// The engine writes them and never reads them.
 	Note string
+	Hold Hold
 }
 
 // A Position says where in its life a goroutine gave up the turn.

@@ -18,6 +18,16 @@ type Scenario struct {
 	// Fixed takes part of the noise away, but for Exceptions.
 	Fixed      Aspects
 	Exceptions []Exception
+	// Holds stand in for the switches among those, while the schedule is not fixed.
+	Holds []Hold
+}
+
+// A Hold has each goroutine that comes to a place wait there until no other can run. That brings a race about under
+// any noise, as a Switch does for one schedule only. Goroutines go on in the order of their holds.
+type Hold struct {
+	// Place is as for a Fault.
+	Place string
+	Note  string
 }
 
 // FromSeed returns the scenario that draws everything from one seed.

@@ -125,6 +125,10 @@ func (r *Request) Append(b []byte) []byte {
 	for _, exception := range r.Exceptions {
 		e.exception(exception)
 	}
+	e.int(int64(len(r.Holds)))
+	for _, hold := range r.Holds {
+		e.strings(hold.Place, hold.Note)
+	}
 	e.int(int64(len(r.Starts)))
 	for _, start := range r.Starts {
 		e.string(start.Call)
@@ -167,6 +171,7 @@ func DecodeRequest(b []byte) Request {
 	r.Branches = many(&d, d.segment)
 	r.Steps = many(&d, d.step)
 	r.Exceptions = many(&d, d.exception)
+	r.Holds = many(&d, d.hold)
 	r.Starts = many(&d, d.start)
 	r.Window = Window{From: d.duration(), Until: d.duration()}
 	r.Capture, r.CopyDisks, r.Signs = d.bool(), d.bool(), d.bool()

@@ -70,7 +70,7 @@ func (e *encoder) exception(exception model.Exception) {
 	switch x := exception.(type) {
 	case model.Switch:
 		e.ints(switchType, x.Point, x.Stop, int64(x.Lag))
-		e.strings(x.Goroutine, x.Next, x.Note)
+		e.strings(x.Goroutine, x.Next, x.Note, x.Hold.Place, x.Hold.Note)
 	case model.Delay:
 		e.ints(delayType, x.Packet, int64(x.For))
 		e.strings(x.From, x.To, x.Note)
@@ -79,10 +79,12 @@ func (e *encoder) exception(exception model.Exception) {
 
 func (d *decoder) exception() model.Exception {
 	if d.int() == switchType {
-		return model.Switch{Position: model.Position{Point: d.int(), Stop: d.int()}, Lag: d.duration(), Goroutine: d.string(), Next: d.string(), Note: d.string()}
+		return model.Switch{Position: model.Position{Point: d.int(), Stop: d.int()}, Lag: d.duration(), Goroutine: d.string(), Next: d.string(), Note: d.string(), Hold: d.hold()}
 	}
 	return model.Delay{Packet: d.int(), For: d.duration(), From: d.string(), To: d.string(), Note: d.string()}
 }
+
+func (d *decoder) hold() model.Hold { return model.Hold{Place: d.string(), Note: d.string()} }
 
 func (e *encoder) lane(l model.Lane) {
 	e.string(l.Caller)

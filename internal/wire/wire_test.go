@@ -20,7 +20,7 @@ var (
 		model.Wait{At: 6, Lane: model.Lane{Caller: "l", Depth: 2}},
 	}
 	someExceptions = []model.Exception{
-		model.Switch{Goroutine: "g", Position: model.Position{Point: 1, Stop: 2}, Lag: 3, Next: "h", Note: "n"},
+		model.Switch{Goroutine: "g", Position: model.Position{Point: 1, Stop: 2}, Lag: 3, Next: "h", Note: "n", Hold: model.Hold{Place: "f+1", Note: "at"}},
 		model.Delay{From: "a", To: "b", Packet: 4, For: 5, Note: "n"},
 	}
 )
@@ -32,7 +32,7 @@ func TestRequestRoundTrip(t *testing.T) {
 		Runs: 3, Branches: []model.Segment{{Count: 5, Seed: 6}}, Steady: true, Trace: true, Signs: true, Explain: model.FixedSchedule, StopAt: 4,
 		Scenario: model.Scenario{
 			Noise: model.Recipe{{Seed: math.MaxUint64, Harsh: true}, {Count: 151, Seed: 9001}}, Scripted: true, Steps: someSteps,
-			Fixed: model.FixedDelays, Exceptions: someExceptions,
+			Fixed: model.FixedDelays, Exceptions: someExceptions, Holds: []model.Hold{{Place: "f+1", Note: "at"}},
 		}}
 	encoded := want.Append(nil)
 	if got := DecodeRequest(encoded); !reflect.DeepEqual(got, want) || RunsOf(encoded) != 3 {

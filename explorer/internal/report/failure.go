@@ -136,7 +136,7 @@ func (p Printer) reproducer(f *result.Finding) {
 	default:
 		summary = fmt.Sprintf("%s, shrunk from %d in %s", count(f.Steps, "step"), f.StepsBefore, count(f.ShrinkRuns, "run"))
 	}
-	if r.Rate.Runs > 0 && len(r.Steps) > 0 {
+	if r.Rate.Runs > 0 && len(r.Steps)+len(r.Holds) > 0 {
 		summary += fmt.Sprintf("; fails %v under fresh noise", r.Rate)
 	}
 	show := func(title, path string, r *corpus.Reproducer) {

@@ -31,7 +31,8 @@ func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.R
 		if _, isStall := placeOf(step); !isStall {
 			continue
 		}
-		places, err := placesFor(ctx, p, own, i)
+		was, _ := placeOf(step)
+		places, err := placesNear(ctx, p, was, moveStall(own, i, was.nowhere()))
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +41,31 @@ func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.R
 			add(moveFunction(own, i, to))
 		}
 	}
+	for i, hold := range own.Holds {
+		was, _ := parsePlace(hold.Place)
+		survey := own.Under(runner.FreshSeeds)
+		survey.Holds = []model.Hold{{Place: was.nowhere().String()}}
+		places, err := placesNear(ctx, p, was, survey)
+		if err != nil {
+			return nil, err
+		}
+		for _, to := range places {
+			add(moveHolds(own, i, to))
+		}
+	}
 	return readings, nil
+}
+
+// moveHolds moves a hold, and the others of its function as far.
+func moveHolds(r wire.Request, hold int, to place) wire.Request {
+	from, _ := parsePlace(r.Holds[hold].Place)
+	r.Holds = slices.Clone(r.Holds)
+	for i := range r.Holds {
+		if at, _ := parsePlace(r.Holds[i].Place); at.function == from.function {
+			r.Holds[i].Place = place{to.function, at.offset + to.offset - from.offset}.String()
+		}
+	}
+	return r
 }
 
 // fromItsCalls counts a script's times from the calls of Chaos and Repeat, for a file that does not say when they began.
@@ -74,10 +99,14 @@ func placeOf(step model.Step) (place, bool) {
 	return parsePlace(fault.Place)
 }
 
-// placesFor returns the places in a stall's function that it could strike at, the nearest first.
-func placesFor(ctx context.Context, p *runner.Pool, r wire.Request, stall int) (places []place, _ error) {
-	was, _ := placeOf(r.Steps[stall])
-	survey, err := p.Run(ctx, moveStall(r, stall, place{was.function, -1})) // where it waits in vain, and so sees them all
+func (p place) String() string { return p.function + "+" + strconv.Itoa(p.offset) }
+
+// nowhere returns a place in the same function that is waited for in vain, and so shows all the others.
+func (p place) nowhere() place { return place{p.function, -1} }
+
+// placesNear returns the places in one's function that a request sees, the nearest first.
+func placesNear(ctx context.Context, p *runner.Pool, was place, r wire.Request) (places []place, _ error) {
+	survey, err := p.Run(ctx, r)
 	for _, name := range survey.Places {
 		if to, ok := parsePlace(name); ok && !slices.Contains(places, to) {
 			places = append(places, to)
@@ -91,7 +120,7 @@ func placesFor(ctx context.Context, p *runner.Pool, r wire.Request, stall int) (
 func moveStall(r wire.Request, stall int, to place) wire.Request {
 	r.Steps = slices.Clone(r.Steps)
 	fault := r.Steps[stall].(model.Fault)
-	fault.Place = to.function + "+" + strconv.Itoa(to.offset)
+	fault.Place = to.String()
 	r.Steps[stall] = fault
 	return r
 }

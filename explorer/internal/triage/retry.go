@@ -106,6 +106,17 @@ func (r Retry) Run(ctx context.Context) (Retrial, error) {
 	if err := steps.gather(ctx, own); err != nil {
 		return Retrial{}, err
 	}
+	if steps.first.ByHand && r.Settings.MaxLag > 0 { // it may not have when the file was written
+		lagless := r
+		lagless.Settings.MaxLag = 0
+		probe, err := r.Pool.Run(ctx, wire.Request{Test: own.Test, Mode: wire.Probe, Settings: lagless.Settings, Scenario: model.FromSeed(0)})
+		if err != nil {
+			return Retrial{}, err
+		}
+		if probe.ByHand { // which is how a sweep decides
+			return lagless.Run(ctx)
+		}
+	}
 	trial := Retrial{Request: own, Result: steps.first, Exact: true}
 	switch {
 	case steps.failed > 0:
@@ -151,6 +162,9 @@ func (r Retry) Run(ctx context.Context) (Retrial, error) {
 	if r.Reproducer.Rate.Runs > 0 {
 		trial.Text += fmt.Sprintf(" (it failed in %v when recorded)", r.Reproducer.Rate)
 	}
+	if len(own.Holds) > 0 && !steps.sawPlaces {
+		trial.Text += "; no goroutine came to the function of a hold"
+	}
 	return trial, nil
 }
 
@@ -174,6 +188,8 @@ type sample struct {
 	otherIsFirst bool
 	// unused holds the parts of the script that took effect in none of the passing runs.
 	unused []string
+	// sawPlaces tells that some run came near a hold or a stall.
+	sawPlaces bool
 }
 
 func (s *sample) rate() corpus.Rate { return corpus.Rate{Failed: s.failed, Runs: s.runs} }
@@ -194,6 +210,7 @@ func (s *sample) add(request wire.Request, run wire.Result) {
 		s.first = run
 	}
 	s.runs++
+	s.sawPlaces = s.sawPlaces || len(run.Places) > 0
 	request.Audit = false
 	if slices.ContainsFunc(run.Failures, cause.Costly) {
 		s.costly++
@@ -243,12 +260,21 @@ func (s *sample) retry(ctx context.Context, own wire.Request) (tries int, _ erro
 	if rate := s.Reproducer.Rate; rate.Failed > 0 {
 		each = max(minRetries, runsToMeet(rate))
 	}
-	tries = len(readings) + int(min(each*float64(len(readings)), maxRetries))
+	rated := len(readings) + int(min(each*float64(len(readings)), maxRetries))
+	// The rate is that of the holds, which may be of no help any more.
+	bare := own
+	bare.Holds, tries = nil, rated
+	if len(own.Holds) > 0 {
+		tries += unratedRetries
+	}
 	for err == nil && s.runs < tries && s.costly < maxCostlyRetries {
 		requests := make([]wire.Request, s.chunk(tries-s.runs))
 		for i := range requests {
 			n := s.runs - len(readings) + i
 			requests[i] = readings[n%len(readings)].Under(runner.FreshSeeds + uint64(n/len(readings)))
+			if s.runs+i >= rated {
+				requests[i] = bare.Under(runner.FreshSeeds + uint64(n))
+			}
 		}
 		err = s.gather(ctx, requests...)
 	}

@@ -205,8 +205,8 @@ func Reshrink(ctx context.Context, binary *build.Binary, pool *runner.Pool, reco
 	}
 	f.Reproducer.Accepted = from.Accepted
 	f.Reproducer.Found = from.Found
-	if f.Reproducer.Rate.Runs == 0 && f.Steps == record.Steps {
-		f.Reproducer.Rate = from.Rate
+	if f.Reproducer.Rate.Runs == 0 && corpus.FormatScript(f.Reproducer.Steps) == corpus.FormatScript(from.Steps) {
+		f.Reproducer.Rate, f.Reproducer.Holds = from.Rate, from.Holds
 	}
 	f.StepsBefore = max(record.StepsBefore, f.StepsBefore)
 	f.ShrinkRuns += record.ShrinkRuns

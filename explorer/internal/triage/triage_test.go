@@ -134,3 +134,12 @@ func TestRetryVerdicts(t *testing.T) {
 		}
 	}
 }
+
+func TestHoldsOfOneFunctionMoveTogether(t *testing.T) {
+	var r wire.Request
+	r.Holds = []model.Hold{{Place: "kv.Put+1"}, {Place: "kv.Get+1"}, {Place: "kv.Put+4"}}
+	want := []model.Hold{{Place: "kv.Put+3"}, {Place: "kv.Get+1"}, {Place: "kv.Put+6"}}
+	if got := moveHolds(r, 0, place{"kv.Put", 3}).Holds; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

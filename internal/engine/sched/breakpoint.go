@@ -43,7 +43,7 @@ func (p *Process) ClearBreakpoints() { p.breakpoints = nil }
 // that has suspended the task.
 func (s *Scheduler) hitsBreakpoint(t *Task, woken bool) bool {
 	p := t.Process
-	if len(p.breakpoints) == 0 || t.Suspended() || t.Quiet > 0 || t.wants != nil {
+	if len(p.breakpoints) == 0 || !t.interruptible() {
 		return false
 	}
 	at := s.placeOf(t)
@@ -90,6 +90,8 @@ func (s *Scheduler) watchWakes() {
 		}
 	}
 }
+
+func (t *Task) interruptible() bool { return !t.Suspended() && t.Quiet == 0 && t.wants == nil }
 
 func (t *Task) goOn() {
 	t.stopped = false

@@ -84,6 +84,9 @@ func (s *Scheduler) trackTurn(t *Task, why rt.Reason) *Task {
 			sw.Next = next.Name()
 		}
 		sw.Note = s.describeSwitch(sw, t, next)
+		if at := s.placeOf(t); couldGoOn && at.function != "" {
+			sw.Hold = model.Hold{Place: at.name(false), Note: "at " + at.String()}
+		}
 		s.explainer.Exception(sw)
 	}
 	return next

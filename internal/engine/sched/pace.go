@@ -94,6 +94,9 @@ func (s *Scheduler) IdleNow() {
 
 // idle is called while nothing is runnable. It makes something so, moves time, or ends the run.
 func (s *Scheduler) idle() {
+	if s.easeHolds() {
+		return
+	}
 	if s.leader != nil {
 		s.followerIdle()
 		return
@@ -231,6 +234,7 @@ func (s *Scheduler) lag(limit int64) {
 // that a spin on a timer ends: at the speed of real hardware for an eighth of its steps, and
 // then ever faster. Honest work looks the same, so a failure after that needs a steady run to confirm it.
 func (s *Scheduler) busy() {
+	s.endHolds()
 	if s.leader != nil {
 		s.followerBusy()
 		return

@@ -61,6 +61,7 @@ type Scheduler struct {
 	tasks
 	turns
 	fixedSchedule
+	holding
 	pace
 	locks
 }
@@ -92,15 +93,22 @@ type Plan struct {
 	// Fixed follows the fixed schedule, but for the switches among Exceptions.
 	Fixed      bool
 	Exceptions []model.Exception
+	// Holds are for a schedule that is not Fixed.
+	Holds []model.Hold
+	// Near, if set, is told each place in their functions.
+	Near func(place string)
 	// Explain, if set, is told how the run departs from the fixed schedule.
 	Explain Explainer
 }
 
 // PlanOf returns a request's plan.
-func PlanOf(r *wire.Request, explainer Explainer) Plan {
-	plan := Plan{Settings: r.Settings, Steady: r.Steady, Fixed: r.Fixed&model.FixedSchedule != 0, Exceptions: r.Exceptions}
+func PlanOf(r *wire.Request, log *wire.Log) Plan {
+	plan := Plan{Settings: r.Settings, Steady: r.Steady, Fixed: r.Fixed&model.FixedSchedule != 0, Exceptions: r.Exceptions, Holds: r.Holds}
 	if r.Explain&model.FixedSchedule != 0 {
-		plan.Explain = explainer
+		plan.Explain = log
+	}
+	if r.Audit && len(r.Holds) > 0 {
+		plan.Near = log.Place
 	}
 	return plan
 }
@@ -115,6 +123,7 @@ func (s *Scheduler) Begin(plan Plan) {
 		s.policy.lagEvery = 0
 	}
 	s.loadSwitches(plan)
+	s.loadHolds(plan)
 	s.IdleNow()
 	s.giveTurn(s.Current)
 }

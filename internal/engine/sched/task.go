@@ -69,7 +69,7 @@ type Task struct {
 	// older and newer link the tasks of a process.
 	older, newer *Task
 	state        taskState
-	// stopped is set while a breakpoint holds it back.
+	// stopped is set while a breakpoint or a hold keeps it back.
 	stopped bool
 	// wakesAt is when its time.Sleep ends, by its process's monotonic clock.
 	wakesAt int64

@@ -104,7 +104,7 @@ func (s *Scheduler) Next(g *rt.G, why rt.Reason) *rt.G {
 		before()
 	}
 	t := TaskOf(g)
-	if why <= rt.AtChannel && s.watching && !s.hitsBreakpoint(t, false) && s.counter.Points < s.limit && t.Quiet == 0 && !t.Suspended() {
+	if why <= rt.AtChannel && s.watching && !s.hitsBreakpoint(t, false) && !s.holdsBack(t) && s.counter.Points < s.limit && t.Quiet == 0 && !t.Suspended() {
 		return g
 	}
 	used := s.counter.Points - s.turnStart
@@ -194,7 +194,7 @@ func (s *Scheduler) setLimit(t *Task) {
 		}
 	}
 	s.limit, s.counter.Limit = limit, limit
-	s.watching = len(t.Process.breakpoints) > 0
+	s.watching = len(t.Process.breakpoints) > 0 || s.holdsLeft > 0
 	if s.watching {
 		s.counter.Limit = 0
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"time"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage/cause"
@@ -96,10 +97,18 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 	}
 
 	starts := p.rememberStarts()
+	if p.Request.Fixed&model.FixedSchedule != 0 && !p.NoShrink {
+		p.Request.Holds = nil // its own run has no use for them, and their lines may have moved
+	}
+	if len(p.Request.Starts) == 0 && !p.NoShrink {
+		p.Request.Starts = anchors(script, recorded.Starts)
+	}
+	// The shrinker moves steps toward zero, so that is to be where the workload begins.
+	origin := originOf(script, p.Request.Starts)
 	// Noise zero is the request's own, fixed or not. Fresh noise is whole.
 	requestOf := func(trial shrink.Trial) wire.Request {
 		request := p.Request
-		request.Scripted, request.Steps, request.Noise = true, trial.Script, p.noise(trial.Noise)
+		request.Scripted, request.Steps, request.Noise = true, shrink.Delayed(trial.Script, origin), p.noise(trial.Noise)
 		if trial.Noise != 0 {
 			request.Fixed, request.Exceptions = 0, nil
 		}
@@ -107,9 +116,9 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 	}
 	// The last eighth of the budget is kept for the noise.
 	shrunk, err := shrink.Shrink(ctx, shrink.Problem{
-		Script: script, Run: runner(p, requestOf), Progress: p.progress,
+		Script: shrink.Delayed(script, -origin), Run: runner(p, origin, requestOf), Progress: p.progress,
 		Observe: func(ctx context.Context, trial shrink.Trial) ([]shrink.Tie, []shrink.Rank, error) {
-			return p.observe(ctx, requestOf(trial))
+			return p.observe(ctx, origin, requestOf(trial))
 		},
 		Budget: max(1, p.budget()-p.budget()/8-best.Runs), Work: p.workLeft(p.Work / 8),
 	})
@@ -122,10 +131,11 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 		best.Scenario = requestOf(shrink.Trial{Script: shrunk.Script, Noise: shrunk.Noise}).Scenario
 		best.Rate = corpus.Rate{Failed: shrunk.Failed, Runs: shrunk.Sampled}
 	}
-	for _, part := range []model.Aspects{model.FixedDelays, model.FixedSchedule} {
-		if err == nil && best.Fixed&part == 0 && !p.NoShrink && !costly(p.Kind) {
-			err = p.fixNoise(ctx, &best, part)
-		}
+	if err == nil {
+		err = p.rebase(ctx, &best, starts[keyOf(best.request(p.Request))])
+	}
+	if err == nil && !p.NoShrink {
+		err = p.reduceNoise(ctx, &best)
 	}
 	if len(best.Starts) == 0 {
 		best.Starts = starts.of(best.request(p.Request))
@@ -136,11 +146,14 @@ func Shrink(ctx context.Context, p Problem) (best Result, _ error) {
 	return best, err
 }
 
-func (p Problem) observe(ctx context.Context, request wire.Request) ([]shrink.Tie, []shrink.Rank, error) {
+func (p Problem) observe(ctx context.Context, origin time.Duration, request wire.Request) ([]shrink.Tie, []shrink.Rank, error) {
 	request.Audit = true
 	results, err := p.Run(ctx, []wire.Request{request})
 	if err != nil {
 		return nil, nil, err
+	}
+	for i, tie := range results[0].Ties {
+		results[0].Ties[i].From = max(0, tie.From-origin)
 	}
 	return results[0].Ties, results[0].Ranks, nil
 }
@@ -177,7 +190,7 @@ func costly(kind model.Kind) bool { return cause.Costly(model.Failure{Kind: kind
 var errTooCostly = errors.New("too many candidates ran into a bound")
 
 // runner returns the function through which the shrinker runs its trials.
-func runner[T any](p Problem, requestOf func(shrink.TrialOf[T]) wire.Request) func(context.Context, []shrink.TrialOf[T]) ([]shrink.Outcome, error) {
+func runner[T any](p Problem, origin time.Duration, requestOf func(shrink.TrialOf[T]) wire.Request) func(context.Context, []shrink.TrialOf[T]) ([]shrink.Outcome, error) {
 	strays := 0
 	return func(ctx context.Context, trials []shrink.TrialOf[T]) ([]shrink.Outcome, error) {
 		if strays >= maxStrays {
@@ -192,7 +205,7 @@ func runner[T any](p Problem, requestOf func(shrink.TrialOf[T]) wire.Request) fu
 		for i, result := range results {
 			outcomes[i].Fails, outcomes[i].Work = p.fails(result), WorkOf(result)
 			if outcomes[i].Fails && !result.Truncated {
-				outcomes[i].Executed = result.Script
+				outcomes[i].Executed = shrink.Delayed(result.Script, -origin)
 			}
 			if !outcomes[i].Fails && len(result.Failures) > 0 && result.Failures[0].Kind != model.Timeout && costly(result.Failures[0].Kind) {
 				strays++

@@ -24,6 +24,27 @@ const (
 	sampleShare = 15
 )
 
+// reduceNoise says what the best script needs of its noise, in as few lines as it can.
+func (p Problem) reduceNoise(ctx context.Context, best *Result) error {
+	for _, part := range []model.Aspects{model.FixedDelays, model.FixedSchedule} {
+		if best.Fixed&part != 0 || costly(p.Kind) {
+			continue
+		}
+		if err := p.fixNoise(ctx, best, part); err != nil {
+			return err
+		}
+	}
+	if len(p.Request.Exceptions) > 0 {
+		if err := p.renewNotes(ctx, best); err != nil {
+			return err
+		}
+	}
+	if best.Rate.Runs == 0 || best.Rate.Reliable() {
+		return nil
+	}
+	return p.findHolds(ctx, best)
+}
+
 // fixNoise takes away one part of the best script's noise, but for the few exceptions that matter.
 // If they are not few, it leaves the noise as it is.
 func (p Problem) fixNoise(ctx context.Context, best *Result, part model.Aspects) error {
@@ -76,7 +97,7 @@ func (p Problem) fixNoise(ctx context.Context, best *Result, part model.Aspects)
 
 	shrunk, err := shrink.Exceptions(ctx, shrink.ProblemOf[model.Exception]{
 		Script: exceptions, Budget: budget - 1, Work: p.workLeft(best.Work),
-		Run:      runner(p, func(trial shrink.TrialOf[model.Exception]) wire.Request { return with(noise, trial.Script) }),
+		Run:      runner(p, 0, func(trial shrink.TrialOf[model.Exception]) wire.Request { return with(noise, trial.Script) }),
 		Progress: func(_ []model.Exception, runs int) { p.progress(best.Steps, best.Runs+runs) },
 	})
 	best.Runs += shrunk.Runs
@@ -95,6 +116,21 @@ func (p Problem) fixNoise(ctx context.Context, best *Result, part model.Aspects)
 	return err
 }
 
+// renewNotes is for exceptions that were read from a file, and so have none.
+func (p Problem) renewNotes(ctx context.Context, best *Result) error {
+	if len(best.Exceptions) == 0 || best.Runs >= p.budget() {
+		return nil
+	}
+	request := best.request(p.Request)
+	request.Explain = best.Fixed
+	best.Runs++
+	results, err := p.Run(ctx, []wire.Request{request})
+	if err == nil {
+		best.Exceptions = withNotes(best.Exceptions, results[0].Exceptions)
+	}
+	return err
+}
+
 // sampleNoise is past the fresh noises that shrinking the script may have used.
 const sampleNoise = 100_000
 
@@ -103,7 +139,8 @@ func withNotes(exceptions, executed []model.Exception) (noted []model.Exception)
 	for _, exception := range exceptions {
 		switch x := exception.(type) {
 		case model.Switch:
-			x.Note = last(executed, func(twin model.Switch) bool { return twin.Goroutine == x.Goroutine && twin.Position == x.Position }).Note
+			twin := last(executed, func(twin model.Switch) bool { return twin.Goroutine == x.Goroutine && twin.Position == x.Position })
+			x.Note, x.Hold = twin.Note, twin.Hold
 			noted = append(noted, x)
 		case model.Delay:
 			x.Note = last(executed, func(twin model.Delay) bool { return twin.From == x.From && twin.To == x.To && twin.Packet == x.Packet }).Note

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"time"
 
 	"github.com/seedsweep/seedsweep/internal/model"
 	"github.com/seedsweep/seedsweep/internal/wire"
+	"github.com/seedsweep/seedsweep/shrink"
 )
 
 // A startLog holds when Chaos and Repeat began in each failing run, so that the best needs no further run to tell.
@@ -54,4 +56,46 @@ func (l startLog) of(r wire.Request) []model.Start {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(starts), func(s model.Start) bool { return !needed[s.Call] })
+}
+
+// slowStart is a wait before the first step that is likely to differ from run to run, as an election does.
+const slowStart = 100 * time.Millisecond
+
+// anchors returns the starts that a script's trials should count from, if there is a need. Calls that began after
+// the first step might not be made at all without it, so such a script has none.
+func anchors(script []model.Step, starts []model.Start) []model.Start {
+	first := slices.IndexFunc(script, model.Timed)
+	unfit := func(s model.Start) bool { return s.At < slowStart || s.At > model.TimeOf(script[first]) }
+	if first < 0 || slices.ContainsFunc(starts, unfit) {
+		return nil
+	}
+	return starts
+}
+
+// originOf returns the last whole millisecond before all of a script's steps and starts.
+func originOf(script []model.Step, starts []model.Start) time.Duration {
+	first := slices.IndexFunc(script, model.Timed)
+	if first < 0 || len(starts) == 0 {
+		return 0
+	}
+	origin := model.TimeOf(script[first])
+	for _, start := range starts {
+		origin = min(origin, start.At)
+	}
+	return origin.Truncate(time.Millisecond)
+}
+
+// rebase gives the steps the times that they have in their own run, if that still fails then.
+func (p Problem) rebase(ctx context.Context, best *Result, actual []model.Start) error {
+	if len(actual) != len(best.Starts) || slices.Equal(actual, best.Starts) || best.Runs >= p.budget() {
+		return nil
+	}
+	moved := best.request(p.Request)
+	moved.Steps, moved.Starts = shrink.Delayed(best.Steps, (actual[0].At-best.Starts[0].At).Round(time.Millisecond)), actual
+	best.Runs++
+	results, err := p.Run(ctx, []wire.Request{moved})
+	if err == nil && p.fails(results[0]) {
+		best.Scenario = moved.Scenario
+	}
+	return err
 }
