@@ -9,9 +9,9 @@ go build -o "$scratch/explore" ./cmd/explore
 git ls-files -z | grep -zv /testdata/seedsweep/ | xargs -0 cp --parents -t "$scratch"
 
 grep -E "${1:-.}" <<'ROWS' |
-internal/stores - 0..450 --run TestInterruptedCreation|TestKillThenPowerLoss|TestFailedSyncThenPowerLoss|TestUnsyncedCreation ./bbolt
+internal/stores - 0..450 --run TestInterruptedCreation|TestFailedSyncThenPowerLoss|TestUnsyncedCreation ./bbolt
+internal/stores - 1256,1357,2313 --run TestKillThenPowerLoss ./bbolt
 internal/stores - 0..200 --run TestUnsyncedNames|TestInterruptedCreation|TestDiskErrors ./goleveldb
-internal/stores - 643 --run TestWrites$ ./goleveldb
 internal/stores - 0..100 --run TestShrink|TestTornWrite|TestUnsyncedCreation|TestDiskErrors ./buntdb
 internal/stores - 0..5 --run TestEmptyLog ./badger
 old - 0..50 --run TestRaft|TestGoleveldb|TestBuntdb ./oldstores
