@@ -104,11 +104,12 @@ func Compare(a, b *Reproducer) int {
 		if !r.Scripted {
 			seeded = 1
 		}
-		quarters := 0 // by which it falls short of being reliable
+		var quarters, percent int // by which it falls short of being reliable, and of always failing
 		if rated {
+			percent = 100 - 100*r.Rate.Failed/r.Rate.Runs
 			quarters = max(0, 3-4*r.Rate.Failed/r.Rate.Runs)
 		}
-		return []int{seeded, CountSteps(r.Steps) + min(1, quarters), quarters, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
+		return []int{seeded, CountSteps(r.Steps) + min(1, quarters), quarters, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions), percent}
 	}
 	return slices.Compare(measure(a), measure(b))
 }

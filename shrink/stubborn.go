@@ -144,7 +144,7 @@ func (s passes) scene(script []Step, faults []int) []Step {
 
 // opening returns the time at which a scene is put on, at the latest.
 func (s passes) opening() time.Duration {
-	first := slices.IndexFunc(s.original, model.Timed)
+	first := slices.IndexFunc(s.original, is[model.Action])
 	if first < 0 {
 		return lead
 	}

@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,8 @@ func TestLostUpdate(t *testing.T) {
 // The steps begin after a wait that differs from run to run.
 func TestSlowStart(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
+		w.Node("idle", func(context.Context) {})
+		w.Chaos()
 		time.Sleep(time.Second + rand.N(time.Minute))
 		began := time.Now()
 		w.Repeat(20, map[string]func(){"fire": func() {

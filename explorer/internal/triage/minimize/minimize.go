@@ -203,7 +203,8 @@ func runner[T any](p Problem, origin time.Duration, requestOf func(shrink.TrialO
 		results, err := p.Run(ctx, requests)
 		outcomes := make([]shrink.Outcome, len(results))
 		for i, result := range results {
-			outcomes[i].Fails, outcomes[i].Work = p.fails(result), WorkOf(result)
+			outcomes[i].Fails = p.fails(result) && (!misdated(requests[i].Scenario) || misdated(p.Request.Scenario))
+			outcomes[i].Work = WorkOf(result)
 			if outcomes[i].Fails && !result.Truncated {
 				outcomes[i].Executed = shrink.Delayed(result.Script, -origin)
 			}

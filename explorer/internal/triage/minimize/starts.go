@@ -1,6 +1,7 @@
 package minimize
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"slices"
@@ -61,15 +62,28 @@ func (l startLog) of(r wire.Request) []model.Start {
 // slowStart is a wait before the first step that is likely to differ from run to run, as an election does.
 const slowStart = 100 * time.Millisecond
 
-// anchors returns the starts that a script's trials should count from, if there is a need. Calls that began after
-// the first step might not be made at all without it, so such a script has none.
+// anchors returns the starts that a script's trials should count from, if there is a need. A call that is not the
+// workload's first of its kind, and began after the first step, might not be made at all without that step.
 func anchors(script []model.Step, starts []model.Start) []model.Start {
 	first := slices.IndexFunc(script, model.Timed)
-	unfit := func(s model.Start) bool { return s.At < slowStart || s.At > model.TimeOf(script[first]) }
-	if first < 0 || slices.ContainsFunc(starts, unfit) {
+	slow := func(s model.Start) bool { return s.At >= slowStart }
+	unsure := func(s model.Start) bool {
+		return s.At > model.TimeOf(script[first]) && s.Call != model.ChaosCall(1) && s.Call != model.RepeatCall("")
+	}
+	if first < 0 || !slices.ContainsFunc(starts, slow) || slices.ContainsFunc(starts, unsure) {
 		return nil
 	}
 	return starts
+}
+
+// misdated tells whether an action is dated long before its Repeat begins, and so before it can really start.
+func misdated(s model.Scenario) bool {
+	return slices.ContainsFunc(s.Steps, func(step model.Step) bool {
+		action, ok := step.(model.Action)
+		return ok && slices.ContainsFunc(s.Starts, func(start model.Start) bool {
+			return start.Call == model.RepeatCall(action.Caller) && start.At-action.At >= slowStart
+		})
+	})
 }
 
 // originOf returns the last whole millisecond before all of a script's steps and starts.
@@ -87,11 +101,28 @@ func originOf(script []model.Step, starts []model.Start) time.Duration {
 
 // rebase gives the steps the times that they have in their own run, if that still fails then.
 func (p Problem) rebase(ctx context.Context, best *Result, actual []model.Start) error {
-	if len(actual) != len(best.Starts) || slices.Equal(actual, best.Starts) || best.Runs >= p.budget() {
+	sameCall := func(a, b model.Start) bool { return a.Call == b.Call }
+	if !slices.EqualFunc(actual, best.Starts, sameCall) || slices.Equal(actual, best.Starts) || best.Runs >= p.budget() {
 		return nil
 	}
 	moved := best.request(p.Request)
-	moved.Steps, moved.Starts = shrink.Delayed(best.Steps, (actual[0].At-best.Starts[0].At).Round(time.Millisecond)), actual
+	moved.Steps, moved.Starts = nil, actual
+	for i, step := range best.Steps {
+		call := 0
+		for call+1 < len(actual) && best.Starts[call+1].At <= model.TimeOf(step) {
+			call++
+		}
+		exact := actual[call].At - best.Starts[call].At
+		by := exact.Round(time.Millisecond)
+		if by < exact { // or the step might come before its call
+			by += time.Millisecond
+		}
+		moved.Steps = append(moved.Steps, shrink.Delayed(best.Steps[i:i+1], by)...)
+	}
+	timed := slices.DeleteFunc(slices.Clone(moved.Steps), func(step model.Step) bool { return !model.Timed(step) })
+	if !slices.IsSortedFunc(timed, func(a, b model.Step) int { return cmp.Compare(model.TimeOf(a), model.TimeOf(b)) }) {
+		return nil
+	}
 	best.Runs++
 	results, err := p.Run(ctx, []wire.Request{moved})
 	if err == nil && p.fails(results[0]) {
