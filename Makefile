@@ -145,7 +145,7 @@ sdks:
 # go.mod names old versions, and users may have any. This tests a copy of the last commit with the latest.
 newest:
 	temp=$$(mktemp -d) && trap 'rm -rf "$$temp"' EXIT && git archive HEAD | tar -x -C "$$temp" && cd "$$temp" && \
-		go get -t -u ./... && go mod tidy && go vet ./... && go test -timeout 30m $(NEWEST_TESTS)
+		go get -t -u ./... && go mod tidy && go -C workloads/libraries/old mod tidy && go vet ./... && go test -timeout 30m $(NEWEST_TESTS)
 
 kubernetes:
 	deploy/check.sh

@@ -12,7 +12,7 @@ func TestInitOnlyAddsToGoMod(t *testing.T) {
 	// Nothing imports either of these. The first is older than ours, and the second is none of ours.
 	m.write("go.mod", "module example.com/notes\n\ngo 1.26.0\n\nrequire go.uber.org/multierr v1.5.0\n\nrequire github.com/google/uuid v1.6.0\n")
 	before := m.read("go.mod")
-	out := m.explore(exitOK, "init").has("changed require go.uber.org/multierr v1.5.0 to v1.6.0", "added replace "+ownModule).lacks("removed")
+	out := m.explore(exitOK, "init").has("changed require go.uber.org/multierr v1.5.0 to v1.", "added replace "+ownModule).lacks("removed")
 	output{t, m.read("go.mod")}.has("github.com/google/uuid v1.6.0")
 	for line := range strings.Lines(m.read("go.mod")) {
 		if words := strings.Fields(strings.TrimPrefix(line, "require ")); len(words) > 1 && !strings.Contains(before, words[0]) {
@@ -24,11 +24,14 @@ func TestInitOnlyAddsToGoMod(t *testing.T) {
 func TestInitLeavesTheModuleBuilding(t *testing.T) {
 	t.Parallel()
 	m := &module{T: t, dir: t.TempDir()}
-	// One of our requirements raises this one, though no workload imports it.
+	// One of our old requirements raises this one, though no workload imports it. The newest do not.
 	m.write("go.mod", "module example.com/notes\n\ngo 1.16\n\nrequire github.com/pkg/errors v0.8.0\n")
 	m.write("notes.go", "package notes\n\nimport _ \"github.com/pkg/errors\"\n")
 	m.run(0, "go", "mod", "tidy")
-	m.explore(exitOK, "init").has("changed require github.com/pkg/errors")
+	out := m.explore(exitOK, "init")
+	if !strings.Contains(m.read("go.mod"), "github.com/pkg/errors v0.8.0") {
+		out.has("changed require github.com/pkg/errors")
+	}
 	m.run(0, "go", "build", "./...")
 }
 
