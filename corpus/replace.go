@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (w *writer) mayReplace(path string) bool {
 // keepBetter returns the better of a reproducer and the one in the file, which then holds it.
 func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
 	old, err := ReadReproducer(path)
-	if err == nil && Compare(old, r) < 0 && !w.stale(old) {
+	if err == nil && outdoes(old, r) && !w.stale(old) {
 		return old, nil
 	}
 	if err == nil && old.Found.Runs > r.Found.Runs { // the larger sweep knew the rate better
@@ -90,6 +91,11 @@ func (w *writer) keepBetter(path string, r *Reproducer) (*Reproducer, error) {
 	w.sums = slices.DeleteFunc(w.sums, func(line string) bool { return strings.HasSuffix(line, "  "+filepath.Base(path)+"\n") })
 	w.sums = append(w.sums, checksum(path, []byte(r.Format())))
 	return r, WriteFile(w.list, []byte(strings.Join(w.sums, "")))
+}
+
+// outdoes tells whether a stored reproducer is better than a new one, or as good and fails more often.
+func outdoes(old, r *Reproducer) bool {
+	return cmp.Or(Compare(old, r), cmp.Compare(r.Rate.Failed*old.Rate.Runs, old.Rate.Failed*r.Rate.Runs)) < 0
 }
 
 // CountSteps counts the actions and faults of a script.
@@ -104,12 +110,11 @@ func Compare(a, b *Reproducer) int {
 		if !r.Scripted {
 			seeded = 1
 		}
-		var quarters, percent int // by which it falls short of being reliable, and of always failing
+		quarters := 0 // by which it falls short of being reliable
 		if rated {
-			percent = 100 - 100*r.Rate.Failed/r.Rate.Runs
 			quarters = max(0, 3-4*r.Rate.Failed/r.Rate.Runs)
 		}
-		return []int{seeded, CountSteps(r.Steps) + min(1, quarters), quarters, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions), percent}
+		return []int{seeded, CountSteps(r.Steps) + min(1, quarters), quarters, len(r.Steps), -bits.OnesCount8(uint8(r.Fixed)), len(r.Exceptions)}
 	}
 	return slices.Compare(measure(a), measure(b))
 }

@@ -32,7 +32,7 @@ func TestOfTwoLikeReproducersTheSturdierIsBetter(t *testing.T) {
 	for _, failed := range [][2]int{{26, 2}, {40, 36}} {
 		often, seldom := withSteps(3), withSteps(3)
 		often.Rate, seldom.Rate = Rate{failed[0], 40}, Rate{failed[1], 40}
-		if Compare(often, seldom) >= 0 {
+		if !outdoes(often, seldom) {
 			t.Errorf("%v is no better than %v", often.Rate, seldom.Rate)
 		}
 	}
