@@ -33,7 +33,7 @@ func (s passes) improvise() (found bool) {
 		return false // it is short, and its nodes have no roles, so tuning has tried what there is
 	}
 	stock.start = s.opening()
-	stock.untimed = without(s.best.Script, func(i int) bool { return model.Timed(s.best.Script[i]) })
+	stock.untimed = untimed(s.best.Script)
 	for made := 0; made < maxImprovised && !s.stopped() && s.wantsAnotherWay(); made += batchSize {
 		trials := s.underFreshNoise(nil, batchSize)
 		for i := range trials {

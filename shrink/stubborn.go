@@ -71,11 +71,10 @@ func (s passes) tiedScenes(script []Step, ties []Tie) (candidates [][]Step) {
 // take turns must each come before the others have made up for the last, which is a matter of luck.
 func (s passes) jointScenes() (candidates [][]Step) {
 	script := s.best.Script
-	untimed := without(script, func(i int) bool { return model.Timed(script[i]) })
 	for _, faults := range onSeveralNodes(s.original) {
 		for _, action := range oneOfEach(script) {
 			action.At = min(action.At, s.opening())
-			short := append(slices.Clone(untimed), action)
+			short := append(untimed(script), action)
 			for _, fault := range faults {
 				fault.At = action.At + settle
 				short = append(short, fault)
@@ -84,6 +83,11 @@ func (s passes) jointScenes() (candidates [][]Step) {
 		}
 	}
 	return distinct(script, candidates)
+}
+
+// untimed returns the lines that a made-up script keeps of the real one, such as its draws.
+func untimed(script []Step) []Step {
+	return without(script, func(i int) bool { return model.Timed(script[i]) })
 }
 
 // onSeveralNodes returns, for kills and for crashes, one on each node that they struck, if that is more than one.

@@ -28,10 +28,10 @@ func readingsOf(ctx context.Context, p *runner.Pool, own wire.Request) ([]wire.R
 		add(fromItsCalls(own))
 	}
 	for i, step := range own.Steps {
-		if _, isStall := placeOf(step); !isStall {
+		was, isStall := placeOf(step)
+		if !isStall {
 			continue
 		}
-		was, _ := placeOf(step)
 		places, err := placesNear(ctx, p, was, moveStall(own, i, was.nowhere()))
 		if err != nil {
 			return nil, err
