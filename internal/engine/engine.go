@@ -45,6 +45,7 @@ type Engine struct {
 	goals     goals
 	globals   globals
 	variables variables
+	heap      heapState
 }
 
 // startTest makes the calling goroutine the first of the simulation, before any package is initialised.
@@ -79,7 +80,7 @@ func (e *Engine) beginParts() {
 		Kernel: e.kernel, Script: &e.script, Audit: e.request.Audit, Harsh: e.request.Noise.Harsh(),
 	})
 	e.kernel.SetStrictDisks(e.request.Settings.Disk == model.StrictDisk)
-	e.runtime.LimitMemory(e.request.Settings.Memory)
+	e.watchHeap()
 	e.host.WatchForHang(e.request.Settings.Hang)
 }
 

@@ -79,6 +79,7 @@ func (e *Engine) logGlobals(p *process) {
 		return
 	}
 	e.globals.sharedDeath = true
+	e.countDeath()
 	if e.sched.LeavingProcess != nil {
 		e.attributeGlobals(e.sched.Current.Process)
 	}

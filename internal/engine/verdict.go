@@ -201,9 +201,8 @@ func (e *Engine) Panicked(g *rt.G, message string) {
 
 // Died implements rt.Engine.
 func (e *Engine) Died(g *rt.G, cause rt.Cause, message string) {
-	// On Linux they would be on a disk. A mapping of a file and its unsynced changes take as much again.
-	if cause == rt.OutOfMemory && e.kernel.FileBytes() > e.request.Settings.Memory/4 {
-		e.giveUp("the simulated disks keep their files in memory, and those of this run need more than --memory allows: raise it")
+	if cause == rt.OutOfMemory && !e.outOfMemory(message) {
+		return
 	}
 	f := e.deathOf(cause, message)
 	if e.surprised && f.Kind != model.Panic { // where it was cut off would not repeat

@@ -42,7 +42,10 @@ func (x expectation) check(t *testing.T, w, other *worker.Worker) {
 
 	failed, goals := 0, map[string]bool{}
 	for seed, r := range results {
-		if r.Error != "" || r.Skipped {
+		if x.err != "" && strings.Contains(r.Error, x.err) {
+			continue
+		}
+		if r.Error != "" || r.Skipped || x.err != "" {
 			t.Fatalf("seed %d did not run: %s%s", seed, r.Error, r.Skip)
 		}
 		if x.kind != model.Memory && (r.Summary != again[seed].Summary || len(r.Failures) != len(again[seed].Failures)) {

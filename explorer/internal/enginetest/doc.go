@@ -5,6 +5,7 @@
 //
 //	//want KIND TEXT       every seed fails in this way, with TEXT in the message
 //	//sometimes KIND TEXT  some seeds do, and the rest pass
+//	//cannot TEXT          no seed can be judged, with TEXT in the error
 //	//guilty FUNCTION      the first stack of each failure has this function
 //	//set NAME VALUE       seeds, stall, leaks, steps, hang, timeout or memory
 //

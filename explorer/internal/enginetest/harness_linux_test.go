@@ -104,6 +104,7 @@ type expectation struct {
 	always       bool
 	// program is set for a test that starts one. Its initialisation reads the environment as part of the run.
 	program bool
+	err     string
 }
 
 func expectations(dir string) (all []expectation) {
@@ -132,6 +133,8 @@ func (x *expectation) read(line string) {
 	switch verb {
 	case "want", "sometimes":
 		x.kind, x.text, x.always = model.Kind(name), value, verb == "want"
+	case "cannot":
+		x.err = rest
 	case "guilty":
 		x.guilty = name
 	case "set":
