@@ -8,7 +8,8 @@ type Breakpoint struct {
 	// If Place is empty, it lets Skip different places go by, and from the next one on, Further scheduling points.
 	// In code that has fewer places than that, the count goes round.
 	Skip, Further int
-	Watches       Moments
+	// With a Place, Watches is the zero value or Newcomers.
+	Watches Moments
 	// Patience is how many scheduling points it watches before it gives up.
 	Patience int
 	// ReportNear asks for the places in the function of Place, among which it may be after an edit.
@@ -23,6 +24,8 @@ const (
 	PointsAndWakes Moments = iota
 	Points
 	Wakes
+	// Newcomers are the first points of goroutines that the process's own have started since the breakpoint was set.
+	Newcomers
 )
 
 // A Hit is where a goroutine has hit a breakpoint.

@@ -103,13 +103,15 @@ const (
 	Busiest
 	// Pass has a fault strike when its Place is reached for the second time since it came due, or the third, and so on.
 	Pass
+	// Newcomer has a stall heed only the first lines of goroutines that its node has started since it came due.
+	Newcomer
 	// Parameters counts them.
 	Parameters
 )
 
 // String returns the parameter's name in a reproducer.
 func (p Parameter) String() string {
-	return [...]string{"ms", "percent", "jump_us", "drift_ppm", "count", "offset", "bit", "program", "cached", "kbps", "during_disk", "during_send", "through", "busiest", "pass"}[p]
+	return [...]string{"ms", "percent", "jump_us", "drift_ppm", "count", "offset", "bit", "program", "cached", "kbps", "during_disk", "during_send", "through", "busiest", "pass", "newcomer"}[p]
 }
 
 // Range returns the values that a parameter may have. A run may allow fewer: an offset must be inside its file.
@@ -125,6 +127,8 @@ func (p Parameter) Range() (lo, hi int64) {
 		return 1, 1000
 	case Pass:
 		return 1, 10_000
+	case Newcomer:
+		return 1, 1
 	case FlipOffset:
 		return 0, math.MaxInt64
 	case FlipBit:
@@ -165,6 +169,8 @@ func (k FaultKind) Takes(p Parameter) bool {
 		return p == FlipOffset || p == FlipBit
 	case Upgrade:
 		return p == Version
+	case Stall:
+		return p == Newcomer
 	}
 	return false
 }

@@ -237,6 +237,7 @@ func (c *Chaos) countStrike(f *fault) {
 		*f.struck = true
 	}
 	c.followUp(f)
+	c.awaitNewcomer(f)
 }
 
 func (f *fault) details() (name, on trace.Detail) {

@@ -22,10 +22,11 @@ import (
 type rig struct {
 	kernel.Owner
 	Chaos
-	time    clock.Timeline
-	events  trace.Recorder
-	replays bool
-	steps   []model.Fault
+	time        clock.Timeline
+	events      trace.Recorder
+	replays     bool
+	steps       []model.Fault
+	breakpoints []model.Breakpoint
 	// down counts the nodes that are dead or paused.
 	down, mostDown int
 }
@@ -42,7 +43,9 @@ func (n *fakeNode) Die(bool) func()   { return n.takeDown(&n.dead) }
 func (n *fakeNode) Pause() func()     { return n.takeDown(&n.paused) }
 func (n *fakeNode) ClearBreakpoints() {}
 
-func (n *fakeNode) SetBreakpoint(model.Breakpoint, model.BreakpointHandler) {}
+func (n *fakeNode) SetBreakpoint(b model.Breakpoint, _ model.BreakpointHandler) {
+	n.rig.breakpoints = append(n.rig.breakpoints, b)
+}
 
 func (n *fakeNode) takeDown(state *bool) (undo func()) {
 	if n.dead || n.paused {
@@ -201,5 +204,22 @@ func TestHarshFaultsFollowEachOtherWithinTheWorkloadsSettings(t *testing.T) {
 	}
 	if followed < 50 { // chance alone gives one or two
 		t.Errorf("%d faults struck during another", followed)
+	}
+}
+
+func TestOnlyHarshStallsGoDeepOrAwaitNewcomers(t *testing.T) {
+	for _, harsh := range []bool{false, true} {
+		var deep, forNewcomers bool
+		for seed := range uint64(20) {
+			r := rigOf(t, model.Segment{Seed: seed, Harsh: harsh}, false, bridge.Fault{Family: "Partitions"}, bridge.Fault{Family: "Stalls"})
+			r.pass(time.Minute)
+			for _, b := range r.breakpoints {
+				deep = deep || b.Skip > maxPlaces
+				forNewcomers = forNewcomers || b.Watches == model.Newcomers
+			}
+		}
+		if deep != harsh || forNewcomers != harsh {
+			t.Errorf("harsh is %v, deep %v, and for newcomers %v", harsh, deep, forNewcomers)
+		}
 	}
 }

@@ -29,6 +29,10 @@ type temper struct {
 	pace int
 	// brisk cuts the gaps between actions, where faults are too short to need them.
 	brisk bool
+	// stallsNewcomers has a fault bring on a stall of a goroutine that another server starts meanwhile.
+	stallsNewcomers bool
+	// deep has stalls reach far into a piece of work, which in a large program passes hundreds of places.
+	deep bool
 }
 
 func drawTemper(draws *draw.Source) temper {
@@ -40,6 +44,9 @@ func drawTemper(draws *draw.Source) temper {
 		followsUp:   stream.OneIn(2),
 		pace:        draw.Pick(&stream, 0, 2, 4, 8),
 		brisk:       !stream.OneIn(8),
+
+		stallsNewcomers: stream.OneIn(3),
+		deep:            stream.OneIn(2),
 	}
 }
 
@@ -106,6 +113,24 @@ func (c *Chaos) followUp(f *fault) {
 		return
 	}
 	s.strike(s.stream.Between(0, within), n)
+}
+
+// awaitNewcomer is called when a fault has had an effect. The other servers may now take on new roles, each with new
+// goroutines whose first lines run at no other time.
+func (c *Chaos) awaitNewcomer(f *fault) {
+	if !c.temper.stallsNewcomers || f.Kind == model.Stall {
+		return
+	}
+	struck := c.firstNode(&f.Fault)
+	for _, s := range c.sources {
+		if s.family.kinds[0] != model.Stall || !s.isFree() {
+			continue
+		}
+		if others := without(s.targets(), func(n *node) bool { return n == struck || !n.running() }); len(others) > 0 {
+			s.strike(0, draw.Pick(&s.stream, others...))
+			s.atNewcomer = true
+		}
+	}
 }
 
 // leastGap is the shortest mean gap that a plain seed draws.

@@ -3,6 +3,8 @@
 package chaos
 
 import (
+	"cmp"
+
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
 	"github.com/seedsweep/seedsweep/internal/model"
 )
@@ -62,10 +64,13 @@ type pendingFault struct {
 
 func (c *Chaos) awaitPlace(f *fault) *pendingFault {
 	b := f.source.breakpoint
-	b.Patience = drawnPatience
+	b.Patience = cmp.Or(b.Patience, drawnPatience)
 	if f.Place != "" {
 		lo, hi := model.Pass.Range()
 		b = model.Breakpoint{Place: f.Place, Pass: int(f.argument(model.Pass, 1, lo, hi)), Patience: scriptedPatience, ReportNear: c.audit}
+	}
+	if f.Parameters[model.Newcomer].Given {
+		b.Watches = model.Newcomers
 	}
 	p := &pendingFault{fault: f, node: c.firstNode(&f.Fault)}
 	p.node.SetBreakpoint(b, p)

@@ -45,6 +45,8 @@ type source struct {
 	breakpoint model.Breakpoint
 	places     draw.Stream
 	waiting    *pendingFault
+	// atNewcomer is set if the stall that is due is for a goroutine that has yet to start.
+	atNewcomer bool
 }
 
 // configure draws the settings that the workload left open, and starts the source if it is on.
@@ -115,7 +117,7 @@ func (s *source) Fire() {
 			c.inject(f, s.due)
 		}
 	}
-	s.mark, s.victim = nil, nil
+	s.mark, s.victim, s.atNewcomer = nil, nil, false
 	c.futile++
 	if c.timeline.Len() > len(c.active)+c.flapping {
 		c.futile = 0

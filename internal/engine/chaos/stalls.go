@@ -18,6 +18,9 @@ import (
 const (
 	// maxWakePlaces is maxPlaces for those where goroutines wake.
 	maxWakePlaces = 8
+	// maxDeepPlaces is maxPlaces for a deep stall. That, and one for a newcomer, watches longPatience scheduling points.
+	maxDeepPlaces = 256
+	longPatience  = 5000
 	// longStall is the least that is likely to outlast a lease or an election.
 	longStall = time.Second
 )
@@ -29,9 +32,15 @@ func planStall(s *source, step *model.Fault) bool {
 	if s.For == 0 && s.chaos.temper.shortest == 0 { // half are long
 		step.For = draw.Pick(&s.stream, time.Duration(s.stream.Scale(10, 1_000_000))*time.Microsecond, time.Duration(s.stream.Between(longStall.Milliseconds(), 10_000))*time.Millisecond)
 	}
-	if s.stream.OneIn(2) {
+	switch {
+	case s.atNewcomer:
+		step.Set(model.Newcomer, 1)
+		s.breakpoint = model.Breakpoint{Skip: s.stream.Below(maxPlaces / 2), Patience: longPatience}
+	case s.chaos.temper.deep:
+		s.breakpoint = model.Breakpoint{Skip: s.stream.Below(maxDeepPlaces), Watches: model.Points, Patience: longPatience}
+	case s.stream.OneIn(2):
 		s.breakpoint = model.Breakpoint{Skip: s.stream.Below(maxWakePlaces), Watches: model.Wakes}
-	} else {
+	default:
 		s.breakpoint = model.Breakpoint{Skip: s.stream.Below(draw.Pick(&s.stream, maxPlaces/4, maxPlaces))}
 	}
 	return true

@@ -20,6 +20,8 @@ type breakpoint struct {
 	// patience is what is left of Patience. fitted is set once Skip suits small code, and retried once it has begun again.
 	patience        int
 	fitted, retried bool
+	// elders is how many goroutines there had been when it was set.
+	elders int
 }
 
 type sighting struct {
@@ -30,7 +32,7 @@ type sighting struct {
 
 // SetBreakpoint watches the goroutines of a process, until one hits the breakpoint or its patience runs out.
 func (s *Scheduler) SetBreakpoint(p *Process, b model.Breakpoint, handler model.BreakpointHandler) {
-	p.breakpoints = append(p.breakpoints, &breakpoint{Breakpoint: b, handler: handler, patience: b.Patience})
+	p.breakpoints = append(p.breakpoints, &breakpoint{Breakpoint: b, handler: handler, patience: b.Patience, elders: s.created})
 	if s.Current.Process == p { // or what it sees of this turn would depend on whether there are others
 		s.watching, s.counter.Limit = true, 0
 	}
@@ -46,7 +48,10 @@ func (s *Scheduler) hitsBreakpoint(t *Task, woken bool) bool {
 	if len(p.breakpoints) == 0 || !t.interruptible() {
 		return false
 	}
-	at := s.placeOf(t)
+	var at Place
+	if slices.ContainsFunc(p.breakpoints, func(b *breakpoint) bool { return !b.ignores(t, woken) }) {
+		at = s.placeOf(t)
+	}
 	key := draw.Key(uint64(at.line-at.start), at.function)
 	if woken {
 		key++
@@ -61,7 +66,7 @@ func (s *Scheduler) hitsBreakpoint(t *Task, woken bool) bool {
 			continue
 		}
 		b.patience--
-		if at.function == "" {
+		if at.function == "" || b.ignores(t, woken) {
 			continue
 		}
 		pass, matches := b.arrive(at, key, woken)
@@ -89,6 +94,15 @@ func (s *Scheduler) watchWakes() {
 			s.hitsBreakpoint(t, true)
 		}
 	}
+}
+
+// youth is how many scheduling points a goroutine's first lines have.
+const youth = 32
+
+// ignores tells whether the breakpoint waits for a newcomer, and the task is none. Unless it was woken, it has the turn.
+func (b *breakpoint) ignores(t *Task, woken bool) bool {
+	s := t.scheduler
+	return b.Watches == model.Newcomers && (woken || !t.native || t.id <= b.elders || t.points+s.counter.Points-s.turnStart > youth)
 }
 
 func (t *Task) interruptible() bool { return !t.Suspended() && t.Quiet == 0 && t.wants == nil }
@@ -139,7 +153,7 @@ func (b *breakpoint) see(key uint64) *sighting {
 // fit has the count go round, once the code is known to have too few places for it. One that is short of just
 // one place waits on, so that a line which seldom runs keeps its chance.
 func (b *breakpoint) fit(code *survey) {
-	if b.Place != "" || b.fitted || !code.complete() {
+	if b.Place != "" || b.fitted || b.Watches == model.Newcomers || !code.complete() {
 		return
 	}
 	b.fitted = true
@@ -151,9 +165,9 @@ func (b *breakpoint) fit(code *survey) {
 	}
 }
 
-// retry has a breakpoint that would give up on small code choose among the places that it did see.
+// retry has a breakpoint that would give up on code too small for it choose among the places that it did see.
 func (b *breakpoint) retry(code *survey) {
-	if b.patience <= 0 && b.Place == "" && !b.retried && code.small() {
+	if b.patience <= 0 && b.Place == "" && !b.retried && (code.small() || b.Skip >= largeCode) {
 		b.retried, b.patience = true, b.Patience
 		b.goRound(b.counted)
 	}

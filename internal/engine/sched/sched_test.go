@@ -245,6 +245,32 @@ func TestABreakpointStopsOneGoroutine(t *testing.T) {
 	}
 }
 
+func TestABreakpointForNewcomersSparesOlderGoroutines(t *testing.T) {
+	for _, late := range []bool{false, true} {
+		r := newRig(t, 1, Plan{Fixed: true})
+		p, h := r.process(), new(hits)
+		r.start(p).native = true
+		r.SetBreakpoint(p, model.Breakpoint{Place: "kv.Put+3", Watches: model.Newcomers, Patience: 500}, h)
+		r.sleep(time.Second)
+		r.line = 3
+		r.point()
+		if len(h.places) > 0 {
+			t.Fatal("it stopped a goroutine that was there before it")
+		}
+		newcomer := r.start(p)
+		if r.sleep(time.Second) != newcomer {
+			t.Fatalf("%s runs", r.Current.Name())
+		}
+		for r.line = 1; late && r.counter.Points-r.turnStart <= youth; {
+			r.point()
+		}
+		r.line = 3
+		if r.point(); newcomer.stopped == late {
+			t.Errorf("late is %v, and the hits were at %q", late, h.places)
+		}
+	}
+}
+
 // hitInLoop runs a loop of some lines, and returns where a breakpoint was hit, after how many points.
 func hitInLoop(t *testing.T, lines int, b model.Breakpoint) (at model.Hit, points int) {
 	r := newRig(t, 1, Plan{Fixed: true})

@@ -64,6 +64,8 @@ type Task struct {
 	// id counts from 1 in order of creation.
 	id      int
 	lineage *lineage
+	// native is set if a go statement of its own process started it.
+	native bool
 	// job is set if someone may wait for it.
 	job *Job
 	// older and newer link the tasks of a process.
@@ -112,7 +114,9 @@ func (s *Scheduler) Spawned() *rt.G {
 	if s.adopter != nil {
 		o.Process, s.adopter = s.adopter, nil
 	}
-	return &s.newTask(o).G
+	t := s.newTask(o)
+	t.native = t.Process == s.Current.Process
+	return &t.G
 }
 
 // Spawn starts a goroutine on the simulator's behalf. The caller is muted or between turns.
