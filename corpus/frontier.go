@@ -32,6 +32,8 @@ type Frontier struct {
 	// and CountedStarts of those counted coverage.
 	Tries, Salt           uint64
 	Starts, CountedStarts int
+	// Unbranched counts the passing runs that were no branches, with the sweep's own seeds.
+	Unbranched int
 }
 
 // A Source is where some of a search's runs come from.
@@ -67,9 +69,9 @@ type State struct {
 	Feature, Lost uint64
 	// Depth is how many discoveries lead to it, and Tries how many runs have branched from it.
 	Depth, Tries int
-	// Visits counts the runs that have met the goal with draws of their own.
-	Visits int
-	Ways   []Way
+	// Visits counts the runs that have met the goal with draws of their own. Unaided of them were no branches.
+	Visits, Unaided int
+	Ways            []Way
 }
 
 // A Way is a run that has reached a state after some draws.

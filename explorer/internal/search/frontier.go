@@ -153,6 +153,9 @@ func (f *Frontier) takeGoals(recipe model.Recipe, goals []wire.Goal) (discovered
 	for _, segment := range recipe {
 		shared += segment.Count
 	}
+	if shared == 0 {
+		f.Unbranched++
+	}
 	depth := 0
 	for _, goal := range goals {
 		if !goal.Hit {
@@ -161,6 +164,9 @@ func (f *Frontier) takeGoals(recipe model.Recipe, goals []wire.Goal) (discovered
 		s, isNew := f.reach(goal, recipe, depth+1)
 		if goal.Draws > shared || shared == 0 {
 			s.Visits++
+		}
+		if shared == 0 {
+			s.Unaided++
 		}
 		depth, discovered = max(depth, s.Depth), discovered || isNew
 		progress = progress || isNew && (goal.Kind == wire.Mark || goal.Kind == wire.Maximize)

@@ -258,12 +258,25 @@ func TestFreshSeedsGoOnWhileTheyShowNewSigns(t *testing.T) {
 			if n < signs && (try.source != corpus.FreshSeeds || !try.Recipe.Harsh()) {
 				t.Fatalf("run %d is %+v", n, try)
 			}
-			goal := wire.Goal{Kind: wire.Sometimes, Hit: true, Draws: 5}
+			goal := wire.Goal{Kind: wire.Sometimes, Hit: n%100 == 50, Draws: 5}
 			f.Observe(try, wire.Result{Goals: []wire.Goal{goal}, Signs: []uint64{min(n, signs) / 10}})
 		}
 	}
 	if runs[corpus.Goals] == 0 {
 		t.Errorf("the sources had %v runs", runs)
+	}
+}
+
+func TestNoRunBranchesFromAGoalThatSeedsOftenMeet(t *testing.T) {
+	f := Resume(corpus.Frontier{})
+	for n := 0; n < 200; {
+		for _, try := range f.Round(maxRound) {
+			n++
+			if len(try.Recipe) > 1 {
+				t.Fatalf("run %d is %+v", n, try)
+			}
+			f.Observe(try, wire.Result{Goals: []wire.Goal{{Kind: wire.Sometimes, Hit: n%3 != 0, Draws: 5}}})
+		}
 	}
 }
 

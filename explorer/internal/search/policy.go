@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/internal/engine/draw"
@@ -21,6 +22,8 @@ const (
 	// patience is the head start of a deeper state, as a multiple of the tries that the deepest has needed to lead on.
 	// Discoveries from other states count as none, so where depth says little, it earns little.
 	patience = 3
+	// A state is common if one fresh seed in commonShare gets there.
+	commonShare = 4
 )
 
 // A round has a try for every roundShare runs that have been barren, within these bounds. Branches that follow a
@@ -67,7 +70,7 @@ func (f *Frontier) chooseSource() (best corpus.Source) {
 		return y.Barren * (y.Runs + 1) / (y.Discoveries + 1)
 	}
 	for source := range corpus.Sources {
-		able := source != corpus.Goals || len(f.families[source].states) > 0
+		able := source != corpus.Goals || slices.ContainsFunc(f.families[source].states, f.isRare)
 		if able && cost(source) < cost(best) {
 			best = source
 		}
@@ -75,7 +78,11 @@ func (f *Frontier) chooseSource() (best corpus.Source) {
 	return best
 }
 
-// chooseState returns nil for a fresh seed. A goal that runs meet anyway needs no help, so those count as its tries.
+// isRare tells whether fresh seeds seldom get to a state, leaving out the one that may have discovered it. A branch from
+// any other does little that a fresh seed would not, and has only the rest of a run to do it in.
+func (f *Frontier) isRare(s *corpus.State) bool { return (s.Unaided-1)*commonShare < f.Unbranched }
+
+// chooseState returns nil for a fresh seed. Runs that meet a goal anyway count as its tries.
 // The deepest state may be in a dead end, so the head start grows only with each doubling of the distance from it.
 func (f *Frontier) chooseState(source corpus.Source) (best *corpus.State) {
 	kind, y := &f.families[source], f.Yields[source]
@@ -86,7 +93,7 @@ func (f *Frontier) chooseState(source corpus.Source) (best *corpus.State) {
 	}
 	for _, s := range kind.states {
 		cost := s.Tries + s.Visits + lag*bits.Len(uint(kind.deepest-s.Depth))
-		if cost <= least && len(s.Ways[0].Recipe) < maxSegments {
+		if cost <= least && f.isRare(s) && len(s.Ways[0].Recipe) < maxSegments {
 			best, least = s, cost
 		}
 	}
