@@ -79,8 +79,17 @@ func (s passes) nameTheStruck() {
 	s.best, s.executed = c.failing, c.executed
 }
 
-// renewNotes has each piece of damage say what it did in the best script's run, if it did anything.
+// renewNotes has each place say where it is, and each piece of damage what it did in the best script's run, if anything.
 func (s passes) renewNotes() {
+	for i, step := range s.best.Script {
+		fault, _ := step.(model.Fault)
+		for _, done := range s.executed {
+			if twin, _ := done.(model.Fault); fault.Place != "" && twin.Place == fault.Place {
+				fault.Note = twin.Note
+				s.best.Script = replaced(s.best.Script, i, Step(fault))
+			}
+		}
+	}
 	var done []model.Damage
 	for _, step := range s.executed {
 		done = append(done, model.DamageOf(step)...)

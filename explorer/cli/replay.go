@@ -25,6 +25,7 @@ type replayFlags struct {
 	run, node               string
 	original, verify, debug bool
 	stopAt                  uint
+	workers                 int
 	delve                   []string
 }
 
@@ -42,7 +43,7 @@ Exit status: 0 the run passed, 1 it failed, 2 it could not run, the test skipped
   explore replay lost-write.repro
   explore replay 0@42 --run TestFailover ./kv`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.viewFlags.check(); err != nil {
+			if err := cmp.Or(f.viewFlags.check(), checkWorkers(f.workers)); err != nil {
 				return err
 			}
 			outcome, err := a.replay(cmd.Context(), &f, args)
@@ -74,6 +75,7 @@ Exit status: 0 the run passed, 1 it failed, 2 it could not run, the test skipped
 	flags.BoolVar(&f.debug, "debug", false, "run under Delve, stopped just before the test begins")
 	flags.StringVar(&f.node, "debug-node", "", "attach Delve to this `node` of w.Start, in the life that it has at the end or at --stop-at (implies --debug)")
 	flags.StringArrayVar(&f.delve, "dlv", nil, "pass this `argument` on to dlv attach, as in --dlv=--headless (repeatable; implies --debug)")
+	registerWorkers(cmd, &f.workers)
 	f.runFlags.register(flags)
 	return cmd
 }
@@ -88,7 +90,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, args []string) (result
 	o.StopAt = int(min(f.stopAt, math.MaxInt32))
 	o.Debug = f.debug || len(f.delve) > 0 || f.node != ""
 	o.Node = strings.TrimSpace(f.node)
-	o.DelveArgs = f.delve
+	o.DelveArgs, o.Workers = f.delve, f.workers
 	o.Original, o.Capture, o.Disks = f.original, f.pcap != "", f.disks
 	o.Window = wire.Window{From: f.filter.From, Until: f.filter.Until}
 	if strings.TrimSpace(f.run) != "" {

@@ -91,7 +91,7 @@ func compare(ctx context.Context, o *result.Replay, r corpus.Record, subject Sub
 	case recurred:
 		verdict = "The " + what + " now gives another run, which also has failure " + r.ID + "."
 	default:
-		verdict = "The " + what + " no longer gives failure " + r.ID + ", which does not show that the bug is gone."
+		verdict = "The " + what + " no longer gives failure " + r.ID + ". One run cannot show that a bug is gone."
 	}
 	o.Remarks = append(o.Remarks, verdict)
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -43,6 +42,8 @@ type Options struct {
 	Disks   string
 	// Window is the stretch that matters, if the trace is too long to keep whole.
 	Window wire.Window
+	// Workers is how many runs go on at once while a reproducer is retried.
+	Workers int
 	// Verify runs several times, and fails the run if they differ.
 	Verify bool
 	// StopAt, if above zero, is the event at which the run stops.
@@ -189,7 +190,7 @@ func retry(ctx context.Context, binary *build.Binary, r *corpus.Reproducer, o Op
 		return outcome, false, err
 	}
 	o.Status("trying the reproducer")
-	workers := runner.New(binary, inputs, runtime.GOMAXPROCS(0))
+	workers := runner.New(binary, inputs, o.Workers)
 	defer workers.Close()
 	// Whoever stops or debugs a run wants that run, and no verdict on the bug.
 	inspects := o.Debug || o.StopAt > 0

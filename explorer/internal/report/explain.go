@@ -44,8 +44,11 @@ func (p Printer) contributions(e result.Explanation) {
 		}
 		printf(p.Out, "  %-10s  %11s  %s\n", own, fresh, c.Line)
 	}
+	const fewFailures = 3
 	if e.Rate.Failed == 0 {
 		printf(p.Out, "\nThe failure needs its own noise, so only the first column says anything.\n")
+	} else if e.Rate.Failed < fewFailures {
+		printf(p.Out, "\nWith so few failures the second column says little. --runs takes larger samples.\n")
 	}
 	printf(p.Out, "\n")
 }
@@ -62,7 +65,7 @@ func (p Printer) neighbour(failing wire.Result, n result.Neighbour) {
 	if !p.Brief {
 		most = 40
 	}
-	widths := columnsFor(slices.Concat(parting.Shared, parting.First, parting.Second))
+	widths := columnsFor(slices.Concat(parting.Shared, parting.First, parting.Second, parting.Messages))
 	section := func(title string, lines []story.Line) {
 		if len(lines) == 0 {
 			return
@@ -80,6 +83,7 @@ func (p Printer) neighbour(failing wire.Result, n result.Neighbour) {
 	section("Only the passing run has:", passingEvents)
 	section("Only the failing run logs:", failingLogs)
 	section("Only the passing run logs:", passingLogs)
+	section("Only the failing run sends:", parting.Messages)
 }
 
 func splitLogs(lines []story.Line) (events, logs []story.Line) {

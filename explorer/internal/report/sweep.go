@@ -167,7 +167,9 @@ func (p Printer) MissedGoals(goals []result.DeclaredGoal) {
 // Summary prints the end of a sweep: the failures that have been kept for it, the totals, and a list of the failures.
 // Those that matter most come last, where they stay on the screen. took may be zero.
 func (p Printer) Summary(s result.Summary, took time.Duration) {
-	p.MissedGoals(s.MissedGoals())
+	if !slices.ContainsFunc(s.Tests, func(t *result.Test) bool { return t.Stopped == result.FailFast }) {
+		p.MissedGoals(s.MissedGoals())
+	}
 	failures := distinct(byUrgency(s))
 	slices.SortStableFunc(failures, func(a, b failureOf) int { return cmp.Compare(urgency(a.failure), urgency(b.failure)) })
 	if p.Brief && len(failures) > 0 {

@@ -109,3 +109,6 @@ type Goal struct {
 	// Best is the highest value given to sim.Maximize.
 	Best int64
 }
+
+// FailFast is why a test is Stopped at the sweep's first failure.
+const FailFast = "--fail-fast"

@@ -12,6 +12,8 @@ type Parting struct {
 	Shared []Line
 	// First and Second are the later lines that one has, and the other has not, or not as often.
 	First, Second []Line
+	// Messages are those that only the first run sends, once each, unless First has them.
+	Messages []Line
 }
 
 // Part compares two runs. It sets times aside, since a small change shifts all that follow it.
@@ -33,7 +35,28 @@ func Part(first, second []Line) Parting {
 			break
 		}
 	}
+	if !slices.ContainsFunc(p.First, isMessage) {
+		p.Messages = distinct(surplus(messagesOf(first), messagesOf(second)))
+	}
 	return p
+}
+
+// isMessage leaves out a datagram's delivery, which would only repeat its sending.
+func isMessage(l Line) bool {
+	return l.Class == Traffic && (l.Event.Kind == "message_sent" || l.Event.Kind == "data_delivered")
+}
+
+func messagesOf(lines []Line) []Line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return !isMessage(l) })
+}
+
+func distinct(lines []Line) []Line {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(lines, func(l Line) bool {
+		repeated := seen[gist(l)]
+		seen[gist(l)] = true
+		return repeated
+	})
 }
 
 // isVerdict tells the lines with which package testing ends a run.

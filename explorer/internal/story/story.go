@@ -86,6 +86,7 @@ func Lines(events []model.Event) []Line {
 			lines = appendOutput(lines, e, unfinished)
 		case e.Kind == "value" && last >= 0 && lines[last].Class == Action && lines[last].Node == e.Node && lines[last].Time == e.Time:
 			lines[last].Text += " " + word(model.Detail{Key: Detail(e, "name"), Value: Detail(e, "value")})
+		case e.Kind == pictureEvent && Detail(e, "part") != "0":
 		default:
 			lines = append(lines, lineOf(e))
 		}
@@ -102,7 +103,7 @@ func lineOf(e *model.Event) Line {
 	l := Line{Seq: e.Seq, Time: e.Time, Class: classOf(e.Kind), Node: e.Node, Event: e}
 	switch e.Kind {
 	case pictureEvent:
-		l.Text = "picture part=" + Detail(e, "part") + ", which --html shows"
+		l.Text = "picture, which --html shows"
 	case model.GapEvent:
 		l.Text = "... " + Detail(e, "events") + " events are left out here; --from and --until show any stretch"
 	default:

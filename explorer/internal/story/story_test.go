@@ -81,4 +81,8 @@ func TestRunsPartByWhatTheySayAndNotWhen(t *testing.T) {
 
 	p = Part(Lines(trace("0 - switch goroutine=1", "0 - failure")), Lines(trace("0 - switch goroutine=2")))
 	want(t, p.Second, "switch goroutine=2")
+
+	const ping, vote = "1 a message_sent text=ping", "2 a message_sent text=vote"
+	p = Part(Lines(trace("0 a node_paused", ping, vote, vote)), Lines(trace(ping)))
+	want(t, p.Messages, "a message_sent text=vote")
 }

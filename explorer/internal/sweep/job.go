@@ -202,7 +202,7 @@ func (j *job) takeRun(ctx context.Context, try search.Try, runs, reruns []wire.R
 func (j *job) failFast() {
 	if j.FailFast && j.test.Unexpected() {
 		j.over = true
-		j.stop("--fail-fast")
+		j.stop(result.FailFast)
 	}
 }
 

@@ -23,7 +23,7 @@ const (
 	// The whole workload is run from minSeeds to maxSeeds times.
 	minSeeds = 100
 	maxSeeds = 20_000
-	// Fewer than minSeeds runs give a rate only if minFound of them failed.
+	// Fewer than minSeeds runs give a rate only if minFound of them failed. Retrying ends once so many have.
 	minFound = 10
 	// Retrying ends once maxCostlyRetries runs have gone on until they met a bound.
 	maxCostlyRetries = 3
@@ -267,7 +267,7 @@ func (s *sample) retry(ctx context.Context, own wire.Request) (tries int, _ erro
 	if len(own.Holds) > 0 {
 		tries += unratedRetries
 	}
-	for err == nil && s.runs < tries && s.costly < maxCostlyRetries {
+	for err == nil && s.runs < tries && s.failed < minFound && s.costly < maxCostlyRetries {
 		requests := make([]wire.Request, s.chunk(tries-s.runs))
 		for i := range requests {
 			n := s.runs - len(readings) + i

@@ -116,9 +116,9 @@ func (p Problem) fixNoise(ctx context.Context, best *Result, part model.Aspects)
 	return err
 }
 
-// renewNotes is for exceptions that were read from a file, and so have none.
+// renewNotes is for exceptions that were read from a file, and so have none. Its one run may be past the budget.
 func (p Problem) renewNotes(ctx context.Context, best *Result) error {
-	if len(best.Exceptions) == 0 || best.Runs >= p.budget() {
+	if len(best.Exceptions) == 0 {
 		return nil
 	}
 	request := best.request(p.Request)

@@ -30,13 +30,17 @@ func (p *Problem) rememberStarts() startLog {
 	return log
 }
 
-// keyOf only counts the exceptions, and leaves out the notes of damage. Both get their notes after their last run.
+// keyOf only counts the exceptions, and leaves out the notes of steps. Both get their notes after their last run.
 func keyOf(r wire.Request) [sha256.Size]byte {
 	same := wire.Request{Scenario: model.Scenario{Noise: r.Noise, Fixed: r.Fixed}, Runs: len(r.Exceptions)}
 	for _, step := range r.Steps {
 		damage := slices.Clone(model.DamageOf(step))
 		for i := range damage {
 			damage[i].Note = ""
+		}
+		if fault, ok := step.(model.Fault); ok {
+			fault.Note = ""
+			step = fault
 		}
 		same.Steps = append(same.Steps, model.WithDamage(step, damage))
 	}
