@@ -23,6 +23,9 @@ const (
 	calmTimeout = 10 * time.Second
 )
 
+// succeedsUnderFaults is no literal, or a sweep would find it in the source and miss it in tests that use no workload.
+const succeedsUnderFaults = "an operation succeeded while the faults were on"
+
 var errAbandoned = errors.New("the operation did not return when its context ended")
 
 // A run is the clients of one workload, whose connections have the type C.
@@ -103,10 +106,19 @@ func (r *run[C]) drive(actions map[string]func() operation[C]) {
 			}
 		}
 	}
+	for name, chore := range r.chores {
+		if steps[name] != nil {
+			panic("workloads.Chores: " + strconv.Quote(name) + " is the name of one of the workload's own actions")
+		}
+		steps[name] = func() {
+			release()
+			chore()
+		}
+	}
 	r.w.Repeat(r.operations, steps)
 	release()
 	r.together(func(*client[C]) {})
-	r.locked(func() { sim.Sometimes(r.succeeded, "an operation succeeded while the faults were on") })
+	r.locked(func() { sim.Sometimes(r.succeeded, succeedsUnderFaults) })
 	if len(r.healthy) > 0 {
 		r.w.CalmAmong(r.healthy...)
 	} else {

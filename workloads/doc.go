@@ -29,6 +29,7 @@ const (
 
 	// Of [Register].
 	Linearizable      = history.Linearizable
+	WritesSurvive     = check.WritesSurvive
 	SessionsGoForward = check.SessionsGoForward
 	Converges         = "all clients come to read the same values"
 

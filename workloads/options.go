@@ -13,15 +13,20 @@ type Option func(*config)
 type config struct {
 	clients, operations, keys int
 	timeout, recovery, lease  time.Duration
-	bySession                 bool
+	bySession, regular        bool
+	deletes                   bool
+	chores                    map[string]func()
 	// healthy is empty if all nodes are to recover.
 	healthy []*sim.Node
 }
 
 func configOf(options []Option) config {
-	c := config{clients: 4, operations: 200, keys: 3, timeout: 2 * time.Second, recovery: 2 * time.Minute}
+	c := config{clients: 4, operations: 200, keys: 3, timeout: 2 * time.Second, recovery: 2 * time.Minute, chores: map[string]func(){}}
 	for _, option := range options {
 		option(&c)
+	}
+	if c.bySession && (c.regular || c.deletes) {
+		panic("workloads: SessionGuarantees goes with neither Regular nor Deletes")
 	}
 	return c
 }
@@ -36,7 +41,7 @@ func positive[N int | time.Duration](name string, n N) N {
 // Clients sets how many there are. The default is 4.
 func Clients(n int) Option { return func(c *config) { c.clients = positive("Clients", n) } }
 
-// Operations sets the most that a run starts while the faults are on. The default is 200.
+// Operations sets the most that a run starts, with its chores, while the faults are on. The default is 200.
 func Operations(n int) Option { return func(c *config) { c.operations = positive("Operations", n) } }
 
 // Keys sets how many [Register] and [Transactions] use. The default is 3, since few keys make many conflicts.
@@ -59,9 +64,30 @@ func CalmAmong(nodes ...*sim.Node) Option {
 	return func(c *config) { c.healthy = nodes }
 }
 
+// Chores mixes actions of your own among the clients' operations, such as a compaction or a failover. Operations that
+// have started go on beside a chore, but no more start until it returns.
+func Chores(actions map[string]func()) Option {
+	return func(c *config) {
+		for name, action := range actions {
+			if c.chores[name] != nil {
+				panic(fmt.Sprintf("workloads.Chores: two chores are called %q", name))
+			}
+			c.chores[name] = action
+		}
+	}
+}
+
 // SessionGuarantees is for a [Register] or [Set] whose replicas may lag. Each connection must still see its own writes
 // to a register, and never go back on what it has read. In the end all must agree.
 func SessionGuarantees() Option { return func(c *config) { c.bySession = true } }
+
+// Regular is for a [Register] that promises only that acknowledged writes survive, as most embedded stores do. A write
+// that was never acknowledged may be read and then lost: a killed process leaves it in the page cache, from where a
+// power loss takes it.
+func Regular() Option { return func(c *config) { c.regular = true } }
+
+// Deletes has a [Register] delete keys too, which it does by putting "".
+func Deletes() Option { return func(c *config) { c.deletes = true } }
 
 // Lease is for a [Lock] that may be taken from its holder, but no sooner than d after the holder asked for it.
 func Lease(d time.Duration) Option { return func(c *config) { c.lease = positive("Lease", d) } }

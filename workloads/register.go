@@ -23,7 +23,7 @@ type Swapper interface {
 }
 
 // Register checks that reads and writes of a few keys are linearizable: that each seems to take effect at one instant
-// between its call and its return. With [SessionGuarantees], it checks only those.
+// between its call and its return. With [Regular] or [SessionGuarantees], it checks less.
 func Register(w *sim.World, connect func(client int) KV, options ...Option) {
 	r := &registers{run: start(w, connect, options)}
 	defer r.stop()
@@ -33,7 +33,7 @@ func Register(w *sim.World, connect func(client int) KV, options ...Option) {
 			return func(ctx context.Context, s *session[KV]) error { return op(ctx, s, key) }
 		}
 	}
-	r.drive(map[string]func() operation[KV]{
+	actions := map[string]func() operation[KV]{
 		"get": onKey(func(ctx context.Context, s *session[KV], key string) error {
 			_, err := r.get(ctx, s, key)
 			return err
@@ -43,11 +43,25 @@ func Register(w *sim.World, connect func(client int) KV, options ...Option) {
 			_, err := r.update(ctx, s, key)
 			return err
 		}),
-	})
+	}
+	if r.deletes {
+		actions["delete"] = onKey(func(ctx context.Context, s *session[KV], key string) error {
+			if _, err := r.get(ctx, s, key); err != nil {
+				return err
+			}
+			return r.write(ctx, s, key, "")
+		})
+	}
+	if r.regular { // a write that does not read first could hide that the last one was lost
+		delete(actions, "put")
+	}
+	r.drive(actions)
 	// The first reads come before any write can hide a loss.
 	r.readBack()
 	r.inTurn(func(c *client[KV]) {
-		c.retry(func(ctx context.Context, s *session[KV]) error { return r.overwrite(ctx, s, keyName(c.number%r.keys)) })
+		for key := c.number % r.keys; key < r.keys; key += len(r.clients) {
+			c.retry(func(ctx context.Context, s *session[KV]) error { return r.overwrite(ctx, s, keyName(key)) })
+		}
 	})
 	r.readBack()
 }
@@ -64,7 +78,11 @@ func (r *registers) get(ctx context.Context, s *session[KV], key string) (string
 }
 
 func (r *registers) put(ctx context.Context, s *session[KV], key string) error {
-	op := call(s, &r.history, &check.RegisterOp{Kind: check.Put, Key: key, Value: r.fresh()})
+	return r.write(ctx, s, key, r.fresh())
+}
+
+func (r *registers) write(ctx context.Context, s *session[KV], key, value string) error {
+	op := call(s, &r.history, &check.RegisterOp{Kind: check.Put, Key: key, Value: value})
 	return s.end(&op.Span, op, s.conn.Put(ctx, key, op.Value), nothing)
 }
 
@@ -88,6 +106,11 @@ func (r *registers) overwrite(ctx context.Context, s *session[KV], key string) e
 	if err := r.put(ctx, s, key); err != nil {
 		return err
 	}
+	if r.deletes { // the update reads what this has left
+		if err := r.write(ctx, s, key, ""); err != nil {
+			return err
+		}
+	}
 	wrote, err := r.update(ctx, s, key)
 	if err == nil && !wrote {
 		return errors.New("a swap missed, though no other client was writing")
@@ -102,15 +125,19 @@ func (r *registers) readBack() {
 		r.together(func(c *client[KV]) { views[c.number] = r.readAll(c) })
 		return !slices.ContainsFunc(views, func(view []string) bool { return !slices.Equal(view, views[0]) })
 	}
-	if !r.bySession {
+	switch {
+	case r.bySession:
+		agreed := r.await(agree)
+		r.assert(func() *check.Violation { return check.Sessions(r.history) })
+		sim.Always(agreed, Converges, "after", r.recovery, "views", views)
+	case r.regular:
+		agree()
+		r.assert(func() *check.Violation { return check.Regular(r.history) })
+	default:
 		agree()
 		r.assert(func() *check.Violation { return check.Unwritten(r.history) })
 		r.locked(func() { check.Linearizability(r.history).Assert() })
-		return
 	}
-	agreed := r.await(agree)
-	r.assert(func() *check.Violation { return check.Sessions(r.history) })
-	sim.Always(agreed, Converges, "after", r.recovery, "views", views)
 }
 
 func (r *registers) readAll(c *client[KV]) (values []string) {

@@ -3,6 +3,7 @@ package workloads_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"testing"
 	"time"
 
@@ -41,8 +42,11 @@ func (r *registers) Get(ctx context.Context, key string) (string, error) {
 }
 
 func (r *registers) Put(ctx context.Context, key, value string) error {
-	if r.bug == "readonly" {
+	if r.bug == "readonly" || r.bug == "cannot delete" && value == "" && key == "k2" {
 		return errors.New("the disk is full")
+	}
+	if r.bug == "undying" && value == "" {
+		return nil
 	}
 	err := r.call(ctx, func() { r.versions[key] = append(r.versions[key], value) })
 	if err != nil && r.bug == "denies" {
@@ -72,6 +76,54 @@ func TestRegister(t *testing.T) {
 		"stale": {workloads.Linearizable}, "blind": {workloads.Linearizable}, "denies": {workloads.NothingFromNowhere},
 		"readonly": {workloads.Recovers}, "swapless": {workloads.Recovers},
 	})
+}
+
+// A leaky store shows the value of a write that failed, to one read.
+type leaky struct {
+	r      *registers
+	leaked *sync.Map
+}
+
+func (l leaky) Get(ctx context.Context, key string) (string, error) {
+	if value, ok := l.leaked.LoadAndDelete(key); ok {
+		return value.(string), nil
+	}
+	return l.r.Get(ctx, key)
+}
+
+func (l leaky) Put(ctx context.Context, key, value string) error {
+	if sim.Buggify("leak") {
+		l.leaked.Store(key, value)
+		return errLost
+	}
+	return l.r.Put(ctx, key, value)
+}
+
+func TestRegular(t *testing.T) {
+	sweep(t, func(w *sim.World, bug string) {
+		l, options := leaky{newRegisters(w, bug), new(sync.Map)}, []workloads.Option{workloads.Deletes(), workloads.Clients(2), workloads.Operations(50)}
+		if bug != "not only regular" {
+			options = append(options, workloads.Regular())
+		}
+		workloads.Register(w, func(int) workloads.KV { return l }, options...)
+	}, map[string][]string{
+		"stale": {workloads.WritesSurvive}, "undying": {workloads.WritesSurvive}, "cannot delete": {workloads.Recovers},
+		"not only regular": {workloads.Linearizable},
+	})
+}
+
+func TestChores(t *testing.T) {
+	sweep(t, func(w *sim.World, bug string) {
+		r := newRegisters(w, bug)
+		compact := func() {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if bug == "compacts too much" {
+				clear(r.versions)
+			}
+		}
+		workloads.Register(w, func(int) workloads.KV { return r }, workloads.Chores(map[string]func(){"compact": compact}), workloads.Operations(50))
+	}, map[string][]string{"compacts too much": {workloads.Linearizable}})
 }
 
 // A frozen store ignores its callers' contexts until it thaws, and then answers them all.

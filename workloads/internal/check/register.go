@@ -17,7 +17,7 @@ const (
 	Swap
 )
 
-// A RegisterOp reads or writes one key. No two write the same value, and every key starts as "".
+// A RegisterOp reads or writes one key. Every key starts as "", which a deletion writes. No two write any other value.
 type RegisterOp struct {
 	Span
 	Kind RegisterKind
@@ -33,6 +33,8 @@ func (op *RegisterOp) String() string {
 	switch {
 	case op.Kind == Get:
 		return "get " + op.Key + " -> " + quote(op.Value)
+	case op.Kind == Put && op.Value == "":
+		return "delete " + op.Key
 	case op.Kind == Put:
 		return "put " + op.Key + " = " + quote(op.Value)
 	case op.Missed:
@@ -154,7 +156,7 @@ func Unwritten(ops []*RegisterOp) *Violation {
 const SessionsGoForward = "a session never reads an older value than it has seen"
 
 // Sessions checks that each key's values have an order in which no session goes back. The operations are in
-// order of their calls.
+// order of their calls, and none deletes.
 func Sessions(ops []*RegisterOp) *Violation {
 	if v := Unwritten(ops); v != nil {
 		return v

@@ -26,22 +26,69 @@ func drawRegister(kinds ...RegisterKind) func(*rand.Rand) []*RegisterOp {
 	}
 }
 
-func TestLinearizability(t *testing.T) {
-	check := func(ops []*RegisterOp) error { return Linearizability(ops).Check() }
-	agree(t, drawRegister(Get, Put, Swap), check, func(ops []*RegisterOp) bool {
-		return someOrder(ops, func(order []*RegisterOp) bool {
-			state := ""
-			for _, op := range order {
-				if op.Kind == Get && op.Value != state || op.Kind == Swap && op.Missed == (op.Old == state) {
-					return false
-				}
-				if op.writes() {
-					state = op.Value
+// withDeletions turns some puts into deletions.
+func withDeletions(draw func(*rand.Rand) []*RegisterOp) func(*rand.Rand) []*RegisterOp {
+	return func(r *rand.Rand) []*RegisterOp {
+		ops := draw(r)
+		for _, op := range ops {
+			if op.Kind == Put && r.IntN(4) == 0 {
+				op.Value = ""
+			}
+		}
+		return ops
+	}
+}
+
+// Each read of a regular register is linearizable, if the other reads are left out once they have dated the unknown writes.
+func TestRegular(t *testing.T) {
+	check := func(ops []*RegisterOp) error { return asError(Regular(ops)) }
+	agree(t, withDeletions(drawRegister(Get, Put)), check, func(ops []*RegisterOp) bool {
+		var writes []*RegisterOp
+		for _, op := range ops {
+			dated := *op
+			for _, read := range ops {
+				if op.Outcome == Unknown && op.Value != "" && read.Kind == Get && read.Outcome == Done && read.Value == op.Value {
+					dated.Return = min(dated.Return, read.Return)
 				}
 			}
-			return inRealTime(order)
+			if op.Kind != Get {
+				writes = append(writes, &dated)
+			}
+		}
+		return !slices.ContainsFunc(ops, func(op *RegisterOp) bool {
+			return op.Kind == Get && !someOrder(append(slices.Clone(writes), op), linearizes)
 		})
 	})
+}
+
+func TestAnUnknownWriteHappensOnce(t *testing.T) {
+	ops := []*RegisterOp{
+		{Span: Span{Call: 1, Return: Never}, Kind: Put, Value: "1"},
+		{Span: Span{Call: 2, Return: 3, Outcome: Done}, Kind: Get, Value: "1"},
+		{Span: Span{Call: 4, Return: 5, Outcome: Done}, Kind: Put, Value: "2"},
+		{Span: Span{Call: 6, Return: 7, Outcome: Done}, Kind: Get, Value: "1"},
+	}
+	if Regular(ops) == nil || Regular(slices.Delete(ops, 1, 2)) != nil {
+		t.Error("it may come after a later write if, and only if, it has not been read before")
+	}
+}
+
+func linearizes(order []*RegisterOp) bool {
+	state := ""
+	for _, op := range order {
+		if op.Kind == Get && op.Value != state || op.Kind == Swap && op.Missed == (op.Old == state) {
+			return false
+		}
+		if op.writes() {
+			state = op.Value
+		}
+	}
+	return inRealTime(order)
+}
+
+func TestLinearizability(t *testing.T) {
+	check := func(ops []*RegisterOp) error { return Linearizability(ops).Check() }
+	agree(t, withDeletions(drawRegister(Get, Put, Swap)), check, func(ops []*RegisterOp) bool { return someOrder(ops, linearizes) })
 }
 
 func TestSessions(t *testing.T) {
