@@ -54,5 +54,5 @@ func TestAFailureThatNeedsTheStrictDiskSaysSo(t *testing.T) {
 		return m.explore(exitOK, append(args, "--seeds", "0..50", "-v", "--corpus", t.TempDir(), "./workloads/examples/wal")...)
 	}
 	sweep("--run", "TestNoDirectorySync").has("needs the strict disk: on a common one, syncing a file also syncs its name")
-	sweep("--run", "TestNoSync", "--disk", "strict").has("acknowledged records survive").lacks("needs the strict disk")
+	sweep("--run", "TestNoSync", "--disk", "strict").has("is never lost").lacks("needs the strict disk")
 }

@@ -65,6 +65,7 @@ require (
 )
 
 require (
+	github.com/anishathalye/porcupine v0.1.4 // indirect
 	github.com/armon/go-metrics v0.4.1 // indirect
 	github.com/dgraph-io/ristretto/v2 v2.2.0 // indirect
 	github.com/dustin/go-humanize v1.0.1 // indirect

@@ -9,18 +9,21 @@ go build -o "$scratch/explore" ./cmd/explore
 git ls-files -z | grep -zv /testdata/seedsweep/ | xargs -0 cp --parents -t "$scratch"
 
 grep -E "${1:-.}" <<'ROWS' |
-internal/stores - 0..450 --run TestInterruptedCreation|TestFailedSyncThenPowerLoss|TestUnsyncedCreation ./bbolt
-internal/stores - 1256,1357,2313 --run TestKillThenPowerLoss ./bbolt
-internal/stores - 0..200 --run TestUnsyncedNames|TestInterruptedCreation|TestDiskErrors ./goleveldb
-internal/stores - 0..100 --run TestShrink|TestTornWrite|TestUnsyncedCreation|TestDiskErrors ./buntdb
-internal/stores - 0..5 --run TestEmptyLog ./badger
+internal/stores - 0..20 --run TestInterruptedCreation|TestUnsyncedCreation ./bbolt
+internal/stores - 370,971 --run TestFailedSyncThenPowerLoss ./bbolt
+internal/stores - 729 --run TestKillThenPowerLoss ./bbolt
+internal/stores - 0..60 --run TestUnsyncedNames|TestInterruptedCreation|TestDiskErrors ./goleveldb
+internal/stores - 0..130 --run TestShrink|TestTornWrite|TestUnsyncedCreation|TestDiskErrors ./buntdb
+internal/stores - 0..2 --run TestEmptyLog ./badger
 old - 0..50 --run TestRaft|TestGoleveldb|TestBuntdb ./oldstores
 old - 0..50 ./semaphore2019
 old - 2 --run Test/ClientCloseReturnsEarlyWhenGoAwayWriteHangs google.golang.org/grpc/internal/transport
 embedded - 0..40 --run TestTuneAtOnce|TestCache|TestKills|TestCloseThenPowerLoss|TestDiskFull|TestReaders ./ants ./diskv ./pogreb ./wal
 embedded - 21 --run TestUnsynced ./badger
 embedded old.mod 0..10 --run TestNoFreelistSync|TestSmallCache|TestCapacity|TestPanics|TestTune$|TestRelease ./ants ./bbolt ./diskv
-internal/systems - 0..160 --run TestPartitionsAndStalls|TestTransfers$|TestSnapshots ./raft
+internal/systems - 67,195 --run TestPartitionsAndStalls ./raft
+internal/systems - 3,15 --run TestTransfers$ ./raft
+internal/systems - 65,132,376 --run TestSnapshots ./raft
 internal/systems - 108 --run TestHalfCloseSessionShutdown github.com/hashicorp/yamux
 etcd - 7 --run TestTornLog .
 etcd - 0 --run TestLeasesUnderPauses .
@@ -28,11 +31,12 @@ etcd - 9,21 --run TestSnapshots$ .
 servers - 10 --run TestPowerLoss ./nats
 servers - 27 --run TestCorruption ./nats
 servers - 0 --run TestLostStream ./nats
+etcd v3.5.2.mod 0 --guided 120 --tags etcd35 --run TestBusyWriters .
 etcd v3.5.4.mod 20 --tags etcd35 ./oldetcd
 etcd v3.5.5.mod 1 --tags etcd35 --run TestWatches .
 etcd v3.5.5.mod 10 --tags etcd35 --run TestDefragment .
 etcd v3.5.5.mod 0 --tags etcd35 --run TestCompact .
-etcd v3.6.8.mod 33 --tags etcd36 --run TestReadBack .
+etcd v3.6.8.mod 347 --tags etcd36 --run TestSlowLinks .
 ROWS
 while read -r folder modfile seeds arguments; do
 	[ "$modfile" = - ] && flags= || flags=-modfile=$modfile

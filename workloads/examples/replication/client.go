@@ -32,6 +32,9 @@ func (c *Client) Get(key string) (int, error) {
 	return reply.Value, err
 }
 
+// Current returns the server that answered last.
+func (c *Client) Current() string { return c.Servers[c.current] }
+
 func (c *Client) call(request message) (reply message, err error) {
 	err = errors.New("the client has no servers")
 	for range c.Servers {

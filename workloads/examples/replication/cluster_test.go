@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/seedsweep/seedsweep/sim"
@@ -17,12 +18,14 @@ const (
 	patience = 10 * time.Second
 )
 
-// A cluster is the servers a, b and c. Its controller and clients are on the workload's node, out of reach of faults.
+// A cluster is the servers a, b and c. Its controller is on the workload's node, which never crashes.
 type cluster struct {
 	replication.Config
 	nodes      []*sim.Node
 	controller *replication.Controller
 	clients    int
+	// done is set once nothing more needs a leader.
+	done atomic.Bool
 }
 
 func addr(n *sim.Node) string { return n.Name() + ":7000" }

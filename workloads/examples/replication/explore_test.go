@@ -72,7 +72,7 @@ func TestUnderExplore(t *testing.T) {
 		if len(records) != 1 {
 			t.Fatalf("got %+v, want one failure", records)
 		}
-		if output := explore(t, store, 1, "replay", records[0].ID); !strings.Contains(output, "picture part=1") {
+		if output := explore(t, store, 1, "replay", records[0].ID); !strings.Contains(output, "picture, which --html shows") {
 			t.Errorf("the trace has no picture:\n%s", output)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 )
 
 func TestBugResumeByOffset(t *testing.T) {
-	explorer.Test(t, sweep(replication.Async, replication.ResumeByOffset), explorer.Expect(converged))
+	explorer.Test(t, converges(replication.ResumeByOffset), explorer.Expect(converged))
 }
 
 func TestBugPromoteAnyStandby(t *testing.T) {
@@ -42,19 +42,27 @@ func TestCanary(t *testing.T) {
 		options = append(options, explorer.Expect(history.Linearizable))
 	}
 	explorer.Test(t, func(w *sim.World) {
-		o := observe(boot(w, replication.Shipping, 0))
-		client := o.client(2*tick, o.nodes...)
-		o.put(client, "x")
+		c := boot(w, replication.Shipping, 0)
+		client, h := c.client(2*tick, c.nodes...), history.New(history.Register[int]())
+		write := h.Begin(client.Name, history.Write(1))
+		if client.Put("x", 1) == nil {
+			write.Return(0)
+		}
 		if sim.Chance("wipe", 0.01) {
-			for _, n := range o.nodes {
+			for _, n := range c.nodes {
 				n.Wipe()
 			}
-			for _, n := range o.nodes {
+			for _, n := range c.nodes {
 				n.Restart()
 			}
-			o.converge()
+			c.converge()
 		}
-		o.get(client, "x", true)
-		o.history.Assert()
+		read := h.Begin(client.Name, history.Read[int]())
+		if value, err := client.Get("x"); err == nil {
+			read.Return(value)
+		} else {
+			read.Discard()
+		}
+		h.Assert()
 	}, options...)
 }

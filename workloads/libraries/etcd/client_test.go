@@ -46,6 +46,15 @@ func connectKV(reads ...clientv3.OpOption) func(int) workloads.KV {
 	return connector(func(_ int, conn *clientv3.Client) workloads.KV { return kv{conn, reads} })
 }
 
+// keepKV has each client keep its connection after an error, so that its next calls wait at a member that is paused.
+func keepKV() func(int) workloads.KV {
+	var conns sync.Map
+	return func(client int) workloads.KV {
+		conn, _ := conns.LoadOrStore(client, sync.OnceValue(func() *clientv3.Client { return dial(memberOf(client)) }))
+		return kv{conn: conn.(func() *clientv3.Client)()}
+	}
+}
+
 func (k kv) Get(ctx context.Context, key string) (string, error) {
 	answer, err := k.conn.Get(ctx, key, k.reads...)
 	if err != nil || len(answer.Kvs) == 0 {

@@ -88,6 +88,17 @@ func TestPauses(t *testing.T) {
 	}, explorer.Seeds(5))
 }
 
+// TestSlowLinks pauses members for long enough to be deposed, on links like those between regions, so that a pause
+// finds calls in progress. On v3.6.8 it finds etcd-io/etcd#20418.
+func TestSlowLinks(t *testing.T) {
+	explorer.Test(t, func(w *sim.World) {
+		w.SetLink(sim.Link{MinDelay: 20 * time.Millisecond, MaxDelay: 60 * time.Millisecond})
+		bootCluster(w, options{})
+		w.Chaos(sim.Pauses.AtMost(1).For(3500 * time.Millisecond).Every(500 * time.Millisecond))
+		workloads.Register(w, keepKV(), workloads.Keys(1), workloads.Clients(len(memberNames)), workloads.Timeout(time.Second))
+	}, explorer.Seeds(5))
+}
+
 // TestSerializableReads shows that the check can fail: etcd documents that these reads may be stale.
 func TestSerializableReads(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
@@ -100,6 +111,7 @@ func TestSerializableReads(t *testing.T) {
 // TestBusyWriters stalls and kills members. On v3.5.2 it finds etcd-io/etcd#13766.
 func TestBusyWriters(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		log(w, options{}, sim.Stalls.Every(20*time.Millisecond), sim.Kills.AtMost(1).Every(time.Second).For(100*time.Millisecond))
+		stalls := sim.Stalls.AtMost(1).Every(50 * time.Millisecond).For(400 * time.Millisecond)
+		log(w, options{}, stalls, sim.Kills.AtMost(1).Every(2*time.Second).For(100*time.Millisecond))
 	}, explorer.Seeds(5))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
 	"github.com/seedsweep/seedsweep/workloads"
-	"github.com/seedsweep/seedsweep/workloads/libraries/embedded/internal/host"
+	"github.com/seedsweep/seedsweep/workloads/internal/host"
 )
 
 func TestTransactions(t *testing.T) {
@@ -35,13 +35,13 @@ func TestValueLogGC(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
 		h := start(w, true)
 		w.Chaos(sim.Kills, sim.Stalls)
-		host.Chores(w, map[string]func(){
+		chores := workloads.Chores(map[string]func(){
 			"reopen": func() { h.Reopen((*badger.DB).Close) },
 			"collect": func() {
 				sim.Sometimes(h.Do(func(db *badger.DB) error { return db.RunValueLogGC(0.1) }) == nil, "a value log is rewritten")
 			},
 		})
-		workloads.Transactions(w, workloads.StrictSerializable, h.Store(transact))
+		workloads.Transactions(w, workloads.StrictSerializable, h.Store(transact), chores)
 	}, explorer.Seeds(10))
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
 	"github.com/seedsweep/seedsweep/workloads"
-	"github.com/seedsweep/seedsweep/workloads/libraries/embedded/internal/host"
+	"github.com/seedsweep/seedsweep/workloads/internal/host"
 )
 
 func TestWithoutCache(t *testing.T) { explorer.Test(t, register(0)) }

@@ -11,7 +11,7 @@ import (
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
 	"github.com/seedsweep/seedsweep/workloads"
-	"github.com/seedsweep/seedsweep/workloads/libraries/embedded/internal/host"
+	"github.com/seedsweep/seedsweep/workloads/internal/host"
 )
 
 func TestKills(t *testing.T) {
@@ -33,9 +33,10 @@ func register(reopen bool, family sim.Fault) func(*sim.World) {
 			return pogreb.Open(dir, &pogreb.Options{BackgroundSyncInterval: -1})
 		})
 		w.Chaos(host.Often(family))
+		chores := map[string]func(){}
 		if reopen {
-			host.Chores(w, map[string]func(){"reopen": func() { h.Reopen((*pogreb.DB).Close) }})
+			chores["reopen"] = func() { h.Reopen((*pogreb.DB).Close) }
 		}
-		workloads.Register(w, h.KV(func(db *pogreb.DB) host.Bytes { return host.Bytes{Load: db.Get, Store: db.Put} }))
+		workloads.Register(w, h.KV(func(db *pogreb.DB) host.Bytes { return host.Bytes{Load: db.Get, Store: db.Put} }), workloads.Chores(chores))
 	}
 }

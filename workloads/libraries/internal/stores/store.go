@@ -1,4 +1,4 @@
-// Package stores is one workload for any embedded key-value store: acknowledged writes survive, and the
+// Package stores runs workloads.Register on embedded key-value stores: acknowledged writes survive, and the
 // store reopens. Each folder below it adapts one unmodified library.
 package stores
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/seedsweep/seedsweep/explorer"
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
+	"github.com/seedsweep/seedsweep/workloads/internal/host"
 	"github.com/seedsweep/seedsweep/workloads/libraries/internal/stores"
 )
 
@@ -22,21 +24,21 @@ func TestDiskFull(t *testing.T) {
 func TestTornWrite(t *testing.T) {
 	workload := stores.Workload{Open: Open}
 	explorer.Test(t, workload.Run, explorer.Seeds(1),
-		explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+		explorer.Expect(host.Opens+": invalid database"), explorer.Expect(workloads.NothingFromNowhere))
 }
 
 // Shrink syncs neither the new file nor its rename. TestTornWrite, without it, loses no acknowledged write.
 func TestShrink(t *testing.T) {
 	workload := stores.Workload{Open: Open, Compact: true}
 	explorer.Test(t, workload.Run, explorer.Seeds(1),
-		explorer.Expect(stores.Survive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+		explorer.Expect(workloads.WritesSurvive), explorer.Expect(host.Opens+": invalid database"), explorer.Expect(workloads.NothingFromNowhere))
 }
 
 // Open does not sync the directory in which it creates the file. The other failures are TestTornWrite's.
 func TestUnsyncedCreation(t *testing.T) {
 	workload := stores.Workload{Open: Open, UnsyncedCreation: true, Disk: sim.StrictDisk}
 	explorer.Test(t, workload.Run, explorer.Seeds(1),
-		explorer.Expect(stores.FilesSurvive), explorer.Expect("invalid database"), explorer.Expect(stores.Intact))
+		explorer.Expect(workloads.WritesSurvive), explorer.Expect("invalid database"), explorer.Expect(workloads.NothingFromNowhere))
 }
 
 // Commit ignores the error of its sync, and so acknowledges a record that is gone. load then skips
@@ -44,5 +46,5 @@ func TestUnsyncedCreation(t *testing.T) {
 func TestDiskErrors(t *testing.T) {
 	workload := stores.Workload{Open: Open, NoPowerLoss: true, DiskFaults: []sim.Fault{sim.DiskErrors}}
 	explorer.Test(t, workload.Run, explorer.Seeds(1),
-		explorer.Expect(stores.Survive), explorer.Expect(stores.Reopens+": invalid database"), explorer.Expect(stores.Intact))
+		explorer.Expect(workloads.WritesSurvive), explorer.Expect(host.Opens+": invalid database"), explorer.Expect(workloads.NothingFromNowhere))
 }

@@ -3,13 +3,16 @@ package raft
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/raft"
 
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 )
 
 // A replica is a node, and what its latest boot started.
@@ -28,13 +31,33 @@ func (r *replica) leads() (err error) {
 	return err
 }
 
+// apply offers a command, and returns its index once it is committed.
+func (r *replica) apply(command string) (int64, error) {
+	var index uint64
+	err := workloads.ErrRejected // if the node is down
+	_ = r.Do(func() {
+		err = sim.ErrDown // if it dies meanwhile
+		future := r.raft.Apply([]byte(command), time.Second)
+		if err = future.Error(); err == nil {
+			index = future.Index()
+		}
+	})
+	if errors.Is(err, raft.ErrNotLeader) {
+		return 0, fmt.Errorf("%w: %w", workloads.ErrRejected, err)
+	}
+	return int64(index), err
+}
+
 // noFastPath sends heartbeats through raft's main loop, like every other message.
 type noFastPath struct{ *raft.NetworkTransport }
 
 func (noFastPath) SetHeartbeatHandler(func(raft.RPC)) {}
 
-// boot starts three replicas, which report what they apply to h.
-func (wl Workload) boot(w *sim.World, h *history) (replicas []*replica) {
+// A cluster is three replicas.
+type cluster []*replica
+
+// boot returns once there is a leader.
+func (wl Workload) boot(w *sim.World) (replicas cluster) {
 	var members raft.Configuration
 	for _, name := range []string{"a", "b", "c"} {
 		members.Servers = append(members.Servers, raft.Server{ID: raft.ServerID(name), Address: raft.ServerAddress(name + ":7000")})
@@ -64,11 +87,14 @@ func (wl Workload) boot(w *sim.World, h *history) (replicas []*replica) {
 			}
 			err = raft.BootstrapCluster(config, store, store, snapshots, transport, members)
 			sim.Always(err == nil || errors.Is(err, raft.ErrCantBootstrap), "a replica is bootstrapped once", err)
-			r.machine = &machine{name: string(self.ID), history: h, contradicted: func() bool { return contradicts(store, snapshots) }}
+			r.machine = &machine{name: string(self.ID), contradicted: func() bool { return contradicts(store, snapshots) }}
 			r.raft, err = raft.NewRaft(config, r.machine, store, store, snapshots, transport)
 			sim.Always(err == nil, "a replica starts", err)
 		})
 		replicas = append(replicas, r)
+	}
+	for !slices.ContainsFunc(replicas, func(r *replica) bool { return r.leads() == nil }) {
+		time.Sleep(100 * time.Millisecond)
 	}
 	return replicas
 }

@@ -1,3 +1,3 @@
-// Package raft has a workload for github.com/hashicorp/raft on its own TCP transport: clients apply
-// commands, and every replica must apply the same sequence. ../../../old/oldstores runs it on an old version.
+// Package raft runs workloads.Log on github.com/hashicorp/raft, over its own TCP transport. A record is a command, and
+// its offset is its index. ../../../old/oldstores runs it on an old version.
 package raft

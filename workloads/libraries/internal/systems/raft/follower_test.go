@@ -14,8 +14,7 @@ func TestFollowerCommitsPastTheRequest(t *testing.T) {
 	config.LocalID, config.LogLevel = "follower", "off"
 	address, transport := raft.NewInmemTransport("follower")
 	store := raft.NewInmemStore()
-	h := &history{}
-	follower, err := raft.NewRaft(config, &machine{history: h}, store, store, raft.NewInmemSnapshotStore(), transport)
+	follower, err := raft.NewRaft(config, &machine{}, store, store, raft.NewInmemSnapshotStore(), transport)
 	if err != nil {
 		t.Fatal(err)
 	}

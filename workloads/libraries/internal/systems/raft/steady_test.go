@@ -12,16 +12,16 @@ import (
 // TestSteadyLoad is ten writes a second with no faults, which make bench times.
 func TestSteadyLoad(t *testing.T) {
 	explorer.Test(t, func(w *sim.World) {
-		h := &history{}
-		replicas := Workload{}.boot(w, h)
+		replicas := Workload{}.boot(w)
 		for i := range 600 {
 			time.Sleep(100 * time.Millisecond)
 			for _, r := range replicas {
 				if _, leader := r.raft.LeaderWithID(); string(leader) == r.Name() {
-					r.Do(func() { _ = r.raft.Apply([]byte(strconv.Itoa(i)), time.Second).Error() })
+					_, _ = r.apply(strconv.Itoa(i))
 				}
 			}
 		}
-		sim.Always(len(h.entries) > 500, "nearly every write commits", "writes", len(h.entries))
+		writes := len(replicas[0].machine.read(0))
+		sim.Always(writes > 500, "nearly every write commits", "writes", writes)
 	}, explorer.Seeds(2))
 }

@@ -1,22 +1,20 @@
 package raft
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/seedsweep/seedsweep/sim"
+	"github.com/seedsweep/seedsweep/workloads"
 	"github.com/seedsweep/seedsweep/workloads/libraries/internal/retry"
 )
 
-// The assertions that some test expects to fail.
+// The assertions that some test expects to fail, beside those of workloads.Log.
 const (
-	SameSequence = "replicas apply the same sequence"
-	CatchesUp    = "every replica catches up"
 	SnapshotsEnd = "a replica is not sent one snapshot over and over"
 	TargetLeads  = "a transfer that succeeds makes its target the leader"
+	Commits      = "a leader commits a command once the faults are over"
 )
 
 const (
@@ -25,89 +23,78 @@ const (
 	maxBurst = 50
 )
 
-// A Workload offers commands to three replicas under faults, and then checks that the cluster recovers.
-// Without options, raft has its default settings.
+// A Workload runs workloads.Log on three replicas. Without options, raft has its default settings.
 type Workload struct {
-	// Rounds is the most actions that a run has.
-	Rounds int
+	// Operations is the most that the clients start.
+	Operations int
 	// Faults are the families to turn on. None means the default ones.
 	Faults []sim.Fault
 	// NoFaults turns on none, and so lets the workload require that a transfer has its effect.
 	NoFaults bool
 	// NoFastPath keeps heartbeats off the transport's goroutine, where they race with raft's main loop.
 	NoFastPath bool
-	// Bursts adds an action that offers many commands, a millisecond apart.
+	// Bursts adds a chore that offers many commands, a millisecond apart.
 	Bursts bool
 	// Snapshots makes raft take a snapshot, and cut its log, every few entries.
 	Snapshots bool
-	// Transfers adds an action that transfers the leadership. At the end, each replica must be able to lead.
+	// Transfers adds a chore that transfers the leadership. At the end, each replica must be able to lead.
 	Transfers bool
-}
-
-// A run is the state of one seed.
-type run struct {
-	Workload
-	history  history
-	replicas []*replica
-	commands atomic.Int64
 }
 
 // Run is the function to give to explorer.Test.
 func (wl Workload) Run(w *sim.World) {
-	r := &run{Workload: wl}
-	r.replicas = wl.boot(w, &r.history)
-	actions := map[string]func(){"apply": func() {
-		r.offer()
-		time.Sleep(250 * time.Millisecond) // an election takes seconds, and a run should see several
-	}}
-	if wl.Bursts {
-		actions["burst"] = func() { go r.burst(sim.Int("commands", 1, maxBurst)) }
-	}
-	if wl.Transfers {
-		actions["transfer"] = func() { r.transfer(r.replicas[sim.Int("to", 0, len(r.replicas)-1)]) }
-	}
+	c := wl.boot(w)
 	if !wl.NoFaults {
 		w.Chaos(wl.Faults...)
 	}
-	w.Repeat(wl.Rounds, actions)
-	w.Calm()
-
-	r.checkCommits()
-	r.checkCatchUp()
-	// The first leader's term is 2.
-	sim.Sometimes(r.history.term > 2, "there was another election")
+	chores := map[string]func(){}
+	if wl.Bursts {
+		chores["burst"] = func() { go c.burst(sim.Int("commands", 1, maxBurst)) }
+	}
 	if wl.Transfers {
-		r.checkEachLeads()
+		chores["transfer"] = func() { c.transfer(c[sim.Int("to", 0, len(c)-1)], wl.NoFaults) }
+	}
+	workloads.Log(w, func(number int) workloads.LogClient { return client{c, number} },
+		workloads.Chores(chores), workloads.Clients(len(c)), workloads.Operations(wl.Operations), workloads.Recovery(patience))
+	if wl.Transfers {
+		c.checkEachLeads()
 	}
 }
 
-// apply offers a new command to a replica, and waits for its answer.
-func (r *run) apply(to *replica) (err error) {
-	command := strconv.FormatInt(r.commands.Add(1), 10)
-	if down := to.Do(func() { err = to.raft.Apply([]byte(command), time.Second).Error() }); down != nil {
-		return down
-	}
-	sim.Always(err != nil || r.history.has(command), "an acknowledged command was applied", "command", command)
-	return err
+// A client reads from a replica of its own, so each must catch up. It offers its commands there first.
+type client struct {
+	cluster
+	own int
 }
 
-// offer gives each replica a command, since any may take itself for the leader. The others refuse.
-func (r *run) offer() {
-	for _, to := range r.replicas {
-		go r.apply(to)
+func (c client) Append(_ context.Context, value string) (index int64, err error) {
+	for i := range c.cluster {
+		if index, err = c.cluster[(c.own+i)%len(c.cluster)].apply(value); !errors.Is(err, workloads.ErrRejected) {
+			break
+		}
 	}
+	return index, err
 }
 
-func (r *run) burst(commands int) {
+func (c client) Read(_ context.Context, from int64) (records []workloads.Record, _ error) {
+	r := c.cluster[c.own]
+	err := r.Do(func() { records = r.machine.read(from) })
+	return records, err
+}
+
+// burst offers each command to every replica, since any may take itself for the leader. The others refuse.
+func (c cluster) burst(commands int) {
 	for range commands {
-		r.offer()
+		for _, to := range c {
+			go to.apply("")
+		}
 		time.Sleep(time.Millisecond)
 	}
 }
 
 // transfer asks each other replica to hand over to target. Those that do not lead refuse.
-func (r *run) transfer(target *replica) {
-	for _, from := range r.replicas {
+func (c cluster) transfer(target *replica, mustLead bool) {
+	for _, from := range c {
 		if from == target {
 			continue
 		}
@@ -116,7 +103,7 @@ func (r *run) transfer(target *replica) {
 			done = from.raft.LeadershipTransferToServer(target.server.ID, target.server.Address).Error() == nil
 		})
 		sim.Sometimes(done, "a transfer succeeds")
-		if done && r.NoFaults {
+		if done && mustLead {
 			// Whoever wins, the election is long over by then.
 			err := retry.For(10*time.Second, target.leads)
 			sim.Always(err == nil, TargetLeads, "from", from.Name(), "to", target.Name())
@@ -124,40 +111,17 @@ func (r *run) transfer(target *replica) {
 	}
 }
 
-func (r *run) checkCommits() {
-	err := retry.For(patience, func() (refusals error) {
-		for _, to := range r.replicas {
-			err := r.apply(to)
-			if err == nil {
-				return nil
-			}
-			refusals = errors.Join(refusals, fmt.Errorf("%s: %w", to.Name(), err))
-		}
-		return refusals
-	})
-	sim.Always(err == nil, "a command commits once the faults are over", err)
-}
-
-func (r *run) checkCatchUp() {
-	err := retry.For(patience, func() (err error) {
-		for _, each := range r.replicas {
-			if n := each.machine.behind(); n > 0 {
-				err = errors.Join(err, fmt.Errorf("%s is %d commands behind", each.Name(), n))
-			}
-		}
-		return err
-	})
-	sim.Always(err == nil, CatchesUp, err)
-}
-
 // checkEachLeads passes the leadership round, as a rolling upgrade does.
-func (r *run) checkEachLeads() {
-	for _, next := range r.replicas {
+func (c cluster) checkEachLeads() {
+	for i, next := range c {
 		err := retry.For(patience, func() error {
-			r.transfer(next)
+			c.transfer(next, false)
 			return next.leads()
 		})
-		r.checkCommits()
+		sim.Eventually(Commits, patience, func(ctx context.Context) error {
+			_, err := client{c, i}.Append(ctx, "")
+			return err
+		})
 		sim.Always(err == nil, "each replica can be made the leader", "replica", next.Name(), err)
 	}
 }
