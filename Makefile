@@ -15,8 +15,12 @@ HOOKS := $(wildcard internal/overlay/hooks/*.go.txt)
 # The go command's patterns leave testdata out. These three compile only in a module that a test makes, or not at all.
 BROKEN_TESTDATA := $(addprefix ./cmd/explore/testdata/,ids search/sdk workloads/ordinary)
 TESTDATA = $(filter-out $(BROKEN_TESTDATA),$(shell find ./cmd ./explorer -path '*/testdata/*.go' -exec dirname {} + | sort -u))
-# These follow the whole manual, or do tens of thousands of runs. They take as long as all the others together.
-LONG_TESTS := ^Test(ManualExamples|InconclusiveReproducerDoesNotPass|KilledSweepResumes|Replay|InitWritesAWorkloadThatRuns|ProgramsThatCannotBeBuilt|ProgramsFailureIsShrunkKeptAndFixed|ProgramsUnderGoTest|GoTestFlagsReachTheSimulation)$$
+# These follow the whole manual, do tens of thousands of runs, or build a module again and again. They take as long as all the others together.
+LONG_TESTS := ManualExamples InconclusiveReproducerDoesNotPass KilledSweepResumes Replay InitWritesAWorkloadThatRuns \
+	ProgramsThatCannotBeBuilt ProgramsFailureIsShrunkKeptAndFixed ProgramsUnderGoTest ProgramsAreBundled \
+	GoTestFlagsReachTheSimulation GoTestCacheSeesWhatOnlyTheSimulationReads EachBugHasOneLastingID \
+	ReleasedReproducerOfAFixedBugPasses NoKeptReproducerIsLeftOut ReproducerOutlivesEditsThatFixNothing
+LONG_PATTERN := ^Test($(shell echo $(LONG_TESTS) | tr " " "|"))$$
 
 SOAK_RUNS ?= 100000
 HEALTHY_SEEDS ?= 0..200
@@ -42,10 +46,10 @@ test test-long: export GOGC = 400
 
 # The test cache cannot see what goes into the binaries that tests build.
 test:
-	$(call each,go test -count=1 -timeout 30m -skip '$(LONG_TESTS)' ./...)
+	$(call each,go test -count=1 -timeout 30m -skip '$(LONG_PATTERN)' ./...)
 
 test-long:
-	go test -count=1 -timeout 30m -run '$(LONG_TESTS)' ./cmd/explore
+	go test -count=1 -timeout 30m -run '$(LONG_PATTERN)' ./cmd/explore
 
 # The driver's unit tests, under the race detector.
 test-race:
