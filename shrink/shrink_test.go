@@ -2,7 +2,9 @@ package shrink
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -67,10 +69,13 @@ func plant(r *rand.Rand, script []model.Step, n int) func([]model.Step) bool {
 
 // roll is a number in [0, 1) that any change to the trial draws afresh: the worst case for a shrinker.
 func roll(trial Trial) float64 {
-	seed := digestOf(trial.Script)
-	for i := range 8 {
-		seed[i] ^= byte(trial.Noise >> (8 * i))
+	// It is not of the script's encoding, or a new kind of parameter would change every test's luck.
+	text := fmt.Append(nil, trial.Noise, names(trial.Script), valuesOf(trial.Script...))
+	for _, step := range trial.Script {
+		fault, _ := step.(model.Fault)
+		text = fmt.Append(text, " ", int64(model.TimeOf(step)), int64(fault.For))
 	}
+	seed := sha256.Sum256(text)
 	return rand.New(rand.NewChaCha8(seed)).Float64()
 }
 
