@@ -45,7 +45,7 @@ func Boot[DB any](w *sim.World, open func(dir string) (DB, error)) *Host[DB] {
 // Start is Boot, and returns once the new store is on its disk.
 func Start[DB any](w *sim.World, open func(dir string) (DB, error)) *Host[DB] {
 	h := Boot(w, open)
-	h.Await(syscall.Sync)
+	h.Await(Sync)
 	return h
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 
 	"github.com/seedsweep/seedsweep/sim"
 	"github.com/seedsweep/seedsweep/workloads"
@@ -68,7 +67,7 @@ func (wl Workload) start(w *sim.World) *host.Host[Store] {
 	h := host.Boot(w, wl.open)
 	h.Await(func() {
 		if !wl.UnsyncedCreation {
-			syscall.Sync()
+			host.Sync()
 		}
 	})
 	w.Chaos(wl.faults()...)

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package host
+
+// Sync is never called, since workloads run only on Linux.
+func Sync() {}
