@@ -69,7 +69,7 @@ type State struct {
 	Feature, Lost uint64
 	// Depth is how many discoveries lead to it, and Tries how many runs have branched from it.
 	Depth, Tries int
-	// Visits counts the runs that have met the goal with draws of their own. Unaided of them were no branches.
+	// Visits counts the runs that have met the goal with draws of their own. Unaided of them were no branches, and got as high as Best.
 	Visits, Unaided int
 	Ways            []Way
 }

@@ -165,7 +165,7 @@ func (f *Frontier) takeGoals(recipe model.Recipe, goals []wire.Goal) (discovered
 		if goal.Draws > shared || shared == 0 {
 			s.Visits++
 		}
-		if shared == 0 {
+		if shared == 0 && goal.Value == s.Best {
 			s.Unaided++
 		}
 		depth, discovered = max(depth, s.Depth), discovered || isNew

@@ -280,6 +280,16 @@ func TestNoRunBranchesFromAGoalThatSeedsOftenMeet(t *testing.T) {
 	}
 }
 
+func TestAHeightIsRareThoughEverySeedMeetsItsGoal(t *testing.T) {
+	f := Resume(corpus.Frontier{})
+	for _, height := range []int64{9, 1, 2, 1, 3} {
+		f.Observe(Try{Recipe: model.Recipe{{}}}, wire.Result{Goals: []wire.Goal{{Kind: wire.Maximize, Hit: true, Value: height, Draws: 5}}})
+	}
+	if !f.isRare(f.States[0]) {
+		t.Errorf("one seed in five got to %+v", f.States[0])
+	}
+}
+
 func TestFullFrontierCountsWhatItDrops(t *testing.T) {
 	var r wire.Result
 	for i := range int64(MaxStates + 5) {
