@@ -10,7 +10,8 @@ import (
 const WritesSurvive = "acknowledged writes survive"
 
 // Regular checks that no read returns a value which an acknowledged write had replaced before the read began. A write
-// whose outcome is unknown replaces nothing for sure, and may itself happen at any time until its value is read. The operations are in order of their calls.
+// whose outcome is unknown replaces nothing for sure, and may itself happen at any time until its value is read.
+// The operations are in order of their calls.
 func Regular(ops []*RegisterOp) *Violation {
 	if v := Unwritten(ops); v != nil {
 		return v
