@@ -31,7 +31,7 @@ func (a *api) Repeat(most int, names []string, actions []func()) {
 	r := e.script.Repeat(t.caller, outer.action, t == e.workload, most, names)
 	for next := r.Next(); next != nil; next = r.Next() {
 		t.Scope = scope{action: next, subtest: outer.subtest}
-		e.chaos.ActionBegan()
+		e.chaos.ActionBegan(next.Left)
 		choice, _ := slices.BinarySearch(names, next.Name)
 		t.Leave()
 		actions[choice]()

@@ -46,12 +46,18 @@ func (s *source) strike(delay int64, mark *node) {
 	s.scheduleAt(s.chaos.timeline.Now+delay, time.Microsecond)
 }
 
-// ActionBegan is called when an action of World.Repeat has.
-func (c *Chaos) ActionBegan() {
+// strikeAction strikes while the action that has just begun is likely to be under way.
+func (s *source) strikeAction() {
+	s.strike(s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), nil)
+}
+
+// ActionBegan is called when an action of World.Repeat has, with the number that are to follow it.
+func (c *Chaos) ActionBegan(left int) {
+	c.countAction(left)
 	for _, s := range c.sources {
 		// Where there is a disk to aim at, that is the better mark three times in four.
 		if s.stage == watching && (!s.seesDisk || s.stream.OneIn(4)) && s.takes() {
-			s.strike(s.stream.Scale(int64(10*time.Microsecond), int64(10*time.Millisecond)), nil)
+			s.strikeAction()
 		}
 		s.keepPace()
 	}

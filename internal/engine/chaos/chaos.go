@@ -59,6 +59,7 @@ type Chaos struct {
 	script   Script
 	audit    bool
 	temper   temper
+	progress progress
 	// start is when the run began.
 	start int64
 
@@ -110,6 +111,7 @@ func (c *Chaos) HasNode(name string) bool {
 // Start is World.Chaos. It returns the name of the call, or else what is wrong with the faults.
 func (c *Chaos) Start(faults []bridge.Fault) (call, problem string) {
 	c.calls++
+	c.progress = progress{}
 	stream := c.draws.Stream(draw.Mix(draw.Key(0, "chaos"), c.calls))
 	named, odds := len(faults) > 0, 3
 	if !named {
@@ -269,6 +271,7 @@ func (c *Chaos) undo(f *fault) {
 	name, on := f.details()
 	c.trace.Event("fault_ended", "", name, on)
 	f.undo()
+	f.source.beginRest()
 }
 
 // argument returns the value of one of a fault's parameters, brought into a range, or the fallback if it has none.

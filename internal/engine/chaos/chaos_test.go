@@ -223,3 +223,64 @@ func TestOnlyHarshStallsGoDeepOrAwaitNewcomers(t *testing.T) {
 		}
 	}
 }
+
+// act begins some actions, a gap apart, and returns how many began with every node up.
+func (r *rig) act(count int, gap time.Duration) (served int) {
+	for left := count - 1; left >= 0; left-- {
+		r.ActionBegan(left)
+		if r.down == 0 {
+			served++
+		}
+		r.pass(gap)
+	}
+	return served
+}
+
+func TestHarshRunsLetWorkBeDoneBetweenDeaths(t *testing.T) {
+	kills := bridge.Fault{Family: "Kills", AtMost: 1, Every: time.Millisecond, For: 50 * time.Millisecond}
+	var served [2]int
+	for seed := range uint64(40) {
+		served[seed%2] += rigOf(t, model.Segment{Seed: seed, Harsh: seed%2 == 1}, false, kills).act(400, 10*time.Millisecond)
+	}
+	if plain, harsh := served[0], served[1]; harsh < 2*plain {
+		t.Errorf("%d actions found every node up in harsh runs, and %d in plain ones", harsh, plain)
+	}
+}
+
+func TestARestEndsIfTheWorkloadWaitsForAFault(t *testing.T) {
+	for seed := range uint64(40) {
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: true}, false, bridge.Fault{Family: "Kills", Every: 10 * time.Millisecond, For: time.Millisecond})
+		r.ActionBegan(1000)
+		for len(r.steps) == 0 && r.InjectDue(clock.Never-1) {
+		}
+		if len(r.steps) == 0 {
+			t.Fatalf("seed %d gave up on its faults", seed)
+		}
+	}
+}
+
+func TestHarshRunsMostlySpareAMajority(t *testing.T) {
+	var allDown [2]int
+	for seed := range uint64(80) {
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: seed%2 == 1}, false, bridge.Fault{Family: "Kills", AtMost: 3, Every: 100 * time.Millisecond})
+		r.pass(time.Minute)
+		if r.mostDown == 3 {
+			allDown[seed%2]++
+		}
+	}
+	if plain, harsh := allDown[0], allDown[1]; harsh == 0 || 2*harsh > plain {
+		t.Errorf("all nodes were down at once in %d harsh runs, and %d plain ones", harsh, plain)
+	}
+}
+
+func TestHarshFaultsKeepPaceWithActions(t *testing.T) {
+	var struck [2]int
+	for seed := range uint64(40) {
+		r := rigOf(t, model.Segment{Seed: seed, Harsh: seed%2 == 1}, false, bridge.Fault{Family: "Partitions", Every: time.Hour, For: time.Millisecond})
+		r.act(200, 10*time.Millisecond)
+		struck[seed%2] += len(r.steps)
+	}
+	if plain, harsh := struck[0], struck[1]; plain > 0 || harsh < 20 {
+		t.Errorf("%d faults struck in harsh runs, and %d in plain ones", harsh, plain)
+	}
+}

@@ -17,43 +17,40 @@ import (
 // A temper is how a harsh run departs from a plain one, whose temper is the zero value. Each way hides some bugs,
 // so each is left out of some runs.
 type temper struct {
+	harsh bool
 	// everyFamily leaves none out.
 	everyFamily bool
-	// shortest has faults last from that long to ten times as long. It is zero only in a plain run.
-	shortest time.Duration
+	// long has faults outlast timeouts.
+	long bool
 	// atBusiest aims faults at the server that sends the most, which in a cluster is the leader.
 	atBusiest bool
 	// followsUp has a fault bring on another, before its node has recovered.
 	followsUp bool
-	// pace, unless it is zero, has the faults that aim at disks also come due in one of so many actions.
-	pace int
-	// brisk cuts the gaps between actions, where faults are too short to need them.
-	brisk bool
 	// stallsNewcomers has a fault bring on a stall of a goroutine that another server starts meanwhile.
 	stallsNewcomers bool
 	// deep has stalls reach far into a piece of work, which in a large program passes hundreds of places.
 	deep bool
+	rhythm
 }
 
 func drawTemper(draws *draw.Source) temper {
 	stream := draws.Stream(draw.Key(0, "temper"))
 	return temper{
-		everyFamily: !stream.OneIn(4),
-		shortest:    draw.Pick(&stream, 100*time.Millisecond, time.Second, time.Second, time.Second),
-		atBusiest:   !stream.OneIn(4),
-		followsUp:   stream.OneIn(2),
-		pace:        draw.Pick(&stream, 0, 2, 4, 8),
-		brisk:       !stream.OneIn(8),
-
+		harsh:           true,
+		everyFamily:     !stream.OneIn(6),
+		long:            stream.OneIn(2),
+		atBusiest:       !stream.OneIn(3),
+		followsUp:       stream.OneIn(2),
 		stallsNewcomers: stream.OneIn(3),
 		deep:            stream.OneIn(2),
+		rhythm:          drawRhythm(&stream),
 	}
 }
 
 // streamOf returns the draws for a source. A script of a harsh run's faults makes none of them, so they must not move
 // the counts at which its recipe changes seeds.
 func (c *Chaos) streamOf(key uint64) draw.Stream {
-	if c.temper == (temper{}) {
+	if !c.temper.harsh {
 		return c.draws.Stream(key)
 	}
 	return c.draws.Uncounted(key)
@@ -61,8 +58,8 @@ func (c *Chaos) streamOf(key uint64) draw.Stream {
 
 // drawLength draws how long a fault lasts, if the workload has not said.
 func (s *source) drawLength() time.Duration {
-	if shortest := s.chaos.temper.shortest.Milliseconds(); shortest > 0 {
-		return time.Duration(s.stream.Scale(shortest, 10*shortest)) * time.Millisecond
+	if s.chaos.temper.long {
+		return time.Duration(s.stream.Scale(1000, 10_000)) * time.Millisecond
 	}
 	return time.Duration(s.stream.Scale(10, 10_000)) * time.Millisecond
 }
@@ -80,13 +77,6 @@ func (s *source) markBusiest() {
 
 // isFree tells whether the source is on, and has no fault under way.
 func (s *source) isFree() bool { return s.draws && s.stage != striking }
-
-// keepPace is called when an action has begun.
-func (s *source) keepPace() {
-	if pace := s.chaos.temper.pace; pace > 0 && s.seesDisk && s.draws && s.stage == resting && s.stream.OneIn(pace) {
-		s.watch()
-	}
-}
 
 // longestFollowUp bounds the wait for a second fault, since the workload may have the first last for ever.
 const longestFollowUp = 10 * time.Second
@@ -106,6 +96,7 @@ func (c *Chaos) followUp(f *fault) {
 		return
 	}
 	s := draw.Pick(&able[0].stream, able...)
+	s.broughtOn = true
 	within := int64(min(f.For, longestFollowUp))
 	if s.seesDisk && f.Kind != model.Stall {
 		s.stage, s.passes = watching, s.stream.Scale(1, 8)-1
@@ -131,22 +122,4 @@ func (c *Chaos) awaitNewcomer(f *fault) {
 			s.atNewcomer = true
 		}
 	}
-}
-
-// leastGap is the shortest mean gap that a plain seed draws.
-const leastGap = 3 * time.Millisecond
-
-// Pace implements script.Injector. Idle time costs CPU time too, and is of most use while a fault runs its course.
-func (c *Chaos) Pace(drawn time.Duration) time.Duration {
-	if !c.temper.brisk {
-		return drawn
-	}
-	longest := leastGap
-	for _, s := range c.sources {
-		if s.For == 0 {
-			return drawn
-		}
-		longest = max(longest, s.For)
-	}
-	return min(drawn, longest)
 }

@@ -47,6 +47,8 @@ type source struct {
 	waiting    *pendingFault
 	// atNewcomer is set if the stall that is due is for a goroutine that has yet to start.
 	atNewcomer bool
+	// broughtOn is set if the fault that is due is to follow another.
+	broughtOn bool
 }
 
 // configure draws the settings that the workload left open, and starts the source if it is on.
@@ -87,7 +89,7 @@ func (s *source) scheduleAt(at int64, round time.Duration) {
 	c.faultline.Schedule(&s.event, s.due)
 }
 
-// Fire tries to inject a fault.
+// Fire is called when a fault has come due.
 func (s *source) Fire() {
 	c := s.chaos
 	interrupts := s.stage == resting && s.drawsInterruption()
@@ -97,6 +99,22 @@ func (s *source) Fire() {
 		return
 	}
 	s.stage = resting
+	if !s.isHeldBack() {
+		s.try(interrupts)
+	}
+	s.mark, s.victim, s.atNewcomer, s.broughtOn = nil, nil, false, false
+	c.futile++
+	if c.timeline.Len() > len(c.active)+c.flapping || c.progress.restsAt(s.due) {
+		c.futile = 0
+	}
+	if c.futile < maxFutile {
+		s.scheduleNext(max(s.due, c.timeline.Now))
+	}
+}
+
+// try plans the fault that is due, and injects it if the limits allow.
+func (s *source) try(interrupts bool) {
+	c := s.chaos
 	s.tries++
 	step := model.Fault{At: time.Duration(s.due - c.start), For: s.For}
 	if step.For == 0 && s.victim != nil {
@@ -116,14 +134,6 @@ func (s *source) Fire() {
 		} else {
 			c.inject(f, s.due)
 		}
-	}
-	s.mark, s.victim, s.atNewcomer = nil, nil, false
-	c.futile++
-	if c.timeline.Len() > len(c.active)+c.flapping {
-		c.futile = 0
-	}
-	if c.futile < maxFutile {
-		s.scheduleNext(max(s.due, c.timeline.Now))
 	}
 }
 

@@ -29,7 +29,7 @@ func planStall(s *source, step *model.Fault) bool {
 	if !planOnNode(s, step) {
 		return false
 	}
-	if s.For == 0 && s.chaos.temper.shortest == 0 { // half are long
+	if s.For == 0 && !s.chaos.temper.long { // half are long
 		step.For = draw.Pick(&s.stream, time.Duration(s.stream.Scale(10, 1_000_000))*time.Microsecond, time.Duration(s.stream.Between(longStall.Milliseconds(), 10_000))*time.Millisecond)
 	}
 	switch {

@@ -28,16 +28,40 @@ type policy struct {
 	preemptEvery, lagEvery int64
 }
 
-func (s *Scheduler) drawPolicy() {
-	stream := s.draws.Stream(draw.Key(0, "policy"))
-	p := policy{picking: draw.Pick(&stream, uniform, uniform, byArrival, byPriority)}
+// odds lists what a policy is drawn from. demoteEvery is preemptEvery under byPriority.
+type odds struct {
+	pickings                  []picking
+	preemptEvery, demoteEvery []int64
+}
+
+// oddsOf has a harsh run keep to the two ends. Its goroutines either take turns at nearly every point, or by priority,
+// which lets one wait for very long. What lies between finds little that neither does.
+func oddsOf(harsh bool) odds {
+	if harsh {
+		return odds{
+			pickings:     []picking{uniform, uniform, uniform, byArrival, byPriority, byPriority, byPriority, byPriority},
+			preemptEvery: []int64{1, 1, 4},
+			demoteEvery:  []int64{4, 16, 64, 512},
+		}
+	}
+	return odds{
+		pickings:     []picking{uniform, uniform, byArrival, byPriority},
+		preemptEvery: []int64{1, 1, 2, 4, 8, 32, 128, 0},
+		demoteEvery:  []int64{4, 16, 64, 256},
+	}
+}
+
+func drawPolicy(draws *draw.Source, harsh bool) (p policy) {
+	stream := draws.Stream(draw.Key(0, "policy"))
+	odds := oddsOf(harsh)
+	p.picking = draw.Pick(&stream, odds.pickings...)
 	if p.picking == byPriority {
-		p.preemptEvery = draw.Pick[int64](&stream, 4, 16, 64, 256)
+		p.preemptEvery = draw.Pick(&stream, odds.demoteEvery...)
 	} else {
-		p.preemptEvery = draw.Pick[int64](&stream, 1, 1, 2, 4, 8, 32, 128, 0)
+		p.preemptEvery = draw.Pick(&stream, odds.preemptEvery...)
 	}
 	p.lagEvery = draw.Pick[int64](&stream, 0, 2, 8, 64)
-	s.policy = p
+	return p
 }
 
 func (s *Scheduler) rankOf(t *Task) uint64 {

@@ -90,6 +90,8 @@ type Plan struct {
 	Settings model.Settings
 	// Steady never fast-forwards time.
 	Steady bool
+	// Harsh is the recipe's.
+	Harsh bool
 	// Fixed follows the fixed schedule, but for the switches among Exceptions.
 	Fixed      bool
 	Exceptions []model.Exception
@@ -103,7 +105,7 @@ type Plan struct {
 
 // PlanOf returns a request's plan.
 func PlanOf(r *wire.Request, log *wire.Log) Plan {
-	plan := Plan{Settings: r.Settings, Steady: r.Steady, Fixed: r.Fixed&model.FixedSchedule != 0, Exceptions: r.Exceptions, Holds: r.Holds}
+	plan := Plan{Settings: r.Settings, Steady: r.Steady, Harsh: r.Noise.Harsh(), Fixed: r.Fixed&model.FixedSchedule != 0, Exceptions: r.Exceptions, Holds: r.Holds}
 	if r.Explain&model.FixedSchedule != 0 {
 		plan.Explain = log
 	}
@@ -118,7 +120,7 @@ func (s *Scheduler) Begin(plan Plan) {
 	s.settings, s.steady = plan.Settings, plan.Steady
 	s.booted, s.FastForwarded = true, false
 	s.Start, s.startPoints, s.Instants = s.Timeline.Now, s.counter.Points, 0
-	s.drawPolicy()
+	s.policy = drawPolicy(s.draws, plan.Harsh)
 	if s.leader != nil {
 		s.policy.lagEvery = 0
 	}

@@ -36,7 +36,12 @@ func (d *drawnActions) next() *Action {
 		return nil
 	}
 	d.left--
-	return d.repeat.draw()
+	a := d.repeat.draw()
+	a.Left = d.left
+	if outer := d.repeat.outer; outer != nil {
+		a.Left += outer.Left
+	}
+	return a
 }
 
 func (d *drawnActions) end(bool) {}

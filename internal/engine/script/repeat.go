@@ -34,6 +34,8 @@ type Caller struct {
 // An Action is a step of World.Repeat.
 type Action struct {
 	model.Action
+	// Left is how many more are to be drawn, by its Repeat and those around that.
+	Left int
 	// given holds all of a scripted action's values, of which Values has those that have not been asked for.
 	given []model.Value
 	// children are the scripted steps of the Repeat calls inside it, and repeats counts those calls.
@@ -109,13 +111,15 @@ func (r *Repeat) plan(most int) int {
 	if most <= 0 {
 		return 0
 	}
+	// A run costs much before its first action and after its last, so a harsh one seldom leaves any out.
+	harsh := r.script.harsh
 	count := most
-	if r.choices.OneIn(2) {
+	if r.choices.OneIn(2) && (!harsh || r.choices.OneIn(4)) {
 		count = 1 + r.choices.Below(most)
 	}
 	r.meanGap = int64(r.script.run.Injector.Pace(draw.Pick[time.Duration](&r.choices, 3, 10, 30, 100, 300) * time.Millisecond))
 	// Some bugs need one action to be rare or absent, which even weights would never give.
-	even := r.choices.OneIn(2)
+	even := r.choices.OneIn(2) || harsh && r.choices.OneIn(3)
 	for i := range r.names {
 		weight := draw.Pick(&r.choices, 0, 1, 2, 2, 4, 4, 8, 16)
 		if even || r.total+weight == 0 && i == len(r.names)-1 {

@@ -61,6 +61,7 @@ type Script struct {
 	source
 	run       Run
 	recording bool
+	harsh     bool
 	// recorded counts the steps so far.
 	recorded int
 	// loose is for power losses outside any step.
@@ -75,6 +76,7 @@ type Script struct {
 // Begin starts a run, or with an empty request, the boot.
 func (s *Script) Begin(run Run, request *wire.Request) {
 	s.run, s.recording, s.source = run, request.Record, drawn{}
+	s.harsh = request.Noise.Harsh()
 	if request.Scripted {
 		s.source = newReplayed(s, request)
 	}
