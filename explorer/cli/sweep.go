@@ -26,8 +26,8 @@ type sweepFlags struct {
 	reportFlags
 	seeds, run, skip, profile string
 	selected, skipped         *plan.Pattern
-	// seedsGiven tells --seeds from its default.
-	seedsGiven bool
+	// seedsGiven and guidedGiven tell those flags from their defaults.
+	seedsGiven, guidedGiven bool
 	epoch      uint64
 	options    sweep.Options
 }
@@ -48,6 +48,7 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, packages []string) error {
 			f.seedsGiven = cmd.Flags().Changed("seeds")
+			f.guidedGiven = cmd.Flags().Changed("guided")
 			return a.sweep(cmd.Context(), &f, packages)
 		},
 	}
@@ -56,7 +57,7 @@ Exit status: 0 nothing unexpected, 1 a failure, 2 some test could not be judged,
 	flags.StringVar(&f.seeds, "seeds", "0..1000", "`seeds` to run: A..B leaves B out; also A..=B, 7 and 1,5,9")
 	flags.StringVar(&f.run, "run", "", "`regexp` of tests, as for go test (default the workloads, or every test if there is none)")
 	flags.StringVar(&f.skip, "skip", "", "`regexp` of tests to leave out, as for go test")
-	funcFlag(flags, "for", "`duration` after which to end, shared among the tests; without --seeds, the only bound", func(text string) (err error) {
+	funcFlag(flags, "for", "`duration` after which to end, shared among the tests; without --seeds or --guided, a guided search fills it", func(text string) (err error) {
 		f.options.For, err = setting.ParseDuration(strings.ToLower(strings.TrimSpace(text)))
 		if err == nil && f.options.For == 0 {
 			return setting.ErrZero
@@ -94,6 +95,9 @@ func (f *sweepFlags) parse() (err error) {
 	}
 	if f.options.For > 0 && !f.seedsGiven {
 		f.options.Seeds = sweep.EndlessSeeds()
+		if !f.guidedGiven {
+			f.options.Guided = sweep.UntilTheEnd
+		}
 	}
 	if f.options.Seeds, err = f.options.Seeds.Epoch(f.epoch); err != nil {
 		return err

@@ -81,6 +81,12 @@ func (b *Binary) Instrumented(ctx context.Context, edges, blocks bool) (*Binary,
 	return b.variant(variantKey{Instruments: instruments}, func() (*Binary, error) { return b.toolchain.compile(ctx, b.Package, instruments) })
 }
 
+// CanCountEdges tells whether Instrumented can give counters on edges, which a bundle has only if it was asked to.
+func (b *Binary) CanCountEdges() bool {
+	bundle := b.toolchain.bundle
+	return bundle == nil || bundle.countsEdges(b.Package)
+}
+
 // Compile builds the package's tests. If they do not compile, the error has the compiler's words.
 func (t *Toolchain) Compile(ctx context.Context, p *Package) (*Binary, error) {
 	return t.compile(ctx, p, overlay.Instruments{Race: t.options.Race})

@@ -231,6 +231,15 @@ func (b *Bundle) open(t *Toolchain, p *Package, want overlay.Instruments) (*Bina
 	return nil, errors.New("this program was built for other flags: it has --race if and only if explore build had, --guided if that had, and no --coverprofile")
 }
 
+func (b *Bundle) countsEdges(p *Package) bool {
+	for _, have := range b.Binaries {
+		if have.Package == p.Path && have.Edges {
+			return true
+		}
+	}
+	return false
+}
+
 // openProgram returns a program that was bundled with a test binary.
 func (b *Bundle) openProgram(test *Binary, pkg string) (*Binary, error) {
 	have, ok := test.bundled[pkg]

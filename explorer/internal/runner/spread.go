@@ -11,9 +11,18 @@ import (
 
 // RunAll spreads requests for one run each over the workers, and returns their results in order.
 func (p *Pool) RunAll(ctx context.Context, requests []wire.Request) ([]wire.Result, error) {
-	results := make([]wire.Result, len(requests))
+	return p.RunUntil(ctx, requests, func() bool { return false })
+}
+
+// RunUntil is RunAll, but starts no more runs once it is late. Even with an error, it returns the results up to the
+// first that is missing.
+func (p *Pool) RunUntil(ctx context.Context, requests []wire.Request, late func() bool) ([]wire.Result, error) {
+	results, done := make([]wire.Result, len(requests)), make([]bool, len(requests))
 	groups := byTrunk(requests, (len(requests)+p.Size()-1)/p.Size())
 	err := Each(ctx, p.Size(), len(groups), func(ctx context.Context, g int) error {
+		if late() {
+			return nil
+		}
 		request := requests[groups[g][0]]
 		if len(groups[g]) > 1 {
 			request = trunkOf(request)
@@ -23,10 +32,13 @@ func (p *Pool) RunAll(ctx context.Context, requests []wire.Request) ([]wire.Resu
 		}
 		batch, err := p.Batch(ctx, request)
 		for n, result := range batch {
-			results[groups[g][n]] = result
+			results[groups[g][n]], done[groups[g][n]] = result, err == nil
 		}
 		return err
 	})
+	if missing := slices.Index(done, false); missing >= 0 {
+		results = results[:missing]
+	}
 	return results, err
 }
 

@@ -31,6 +31,7 @@ type Frontier struct {
 	// Dropped counts the discoveries that found the frontier full.
 	Dropped int
 
+	forgoesCoverage bool
 	byGoal          map[string]*corpus.State
 	features, signs map[uint64]bool
 	// Depth means something else for the states of each source, so they are ranked apart. Fresh seeds have none.
@@ -74,6 +75,12 @@ func Resume(stored corpus.Frontier) *Frontier {
 	return f
 }
 
+// ForgoCoverage is for a search that has no binary with counters. No try will need one.
+func (f *Frontier) ForgoCoverage() {
+	f.forgoesCoverage = true
+	f.Leads = slices.DeleteFunc(f.Leads, func(lead corpus.Lead) bool { return lead.Source == corpus.Coverage })
+}
+
 // A Try is a run to be made. One with only a Recipe is a seed's.
 type Try struct {
 	Recipe model.Recipe
@@ -93,7 +100,7 @@ func (t Try) NeedsCoverage() bool { return t.source == corpus.Coverage }
 
 // Request returns a request for the try's run, and for what Observe needs of it.
 func (t Try) Request(base wire.Request) wire.Request {
-	base.Noise, base.Signs = t.Recipe, t.Recipe.Harsh()
+	base.Noise, base.Signs = t.Recipe, t.chosen || t.Recipe.Harsh()
 	base.Coverage = base.Coverage || t.NeedsCoverage()
 	return base
 }

@@ -24,6 +24,8 @@ const (
 	patience = 3
 	// A state is common if one fresh seed in commonShare gets there.
 	commonShare = 4
+	// One fresh seed in plainShare is plain, so that whatever harsh runs hide is still found.
+	plainShare = 8
 )
 
 // A round has a try for every roundShare runs that have been barren, within these bounds. Branches that follow a
@@ -36,11 +38,11 @@ func (f *Frontier) Round(limit int) []Try {
 		return f.followLeads(min(limit, maxRound))
 	}
 	source := f.chooseSource()
-	spare := f.Yields[source].Barren
+	spare, most := f.Yields[source].Barren, maxRound
 	if source == corpus.FreshSeeds { // which a discovery does not make stale
-		spare = f.Yields[source].Runs
+		spare, most = f.Yields[source].Runs, 4*maxRound
 	}
-	tries := make([]Try, min(limit, max(minRound, spare/roundShare, len(f.States)/maxRound), maxRound))
+	tries := make([]Try, min(limit, max(minRound, spare/roundShare, len(f.States)/maxRound), most))
 	for i := range tries {
 		f.Tries++
 		if s := f.chooseState(source); s != nil {
@@ -71,6 +73,7 @@ func (f *Frontier) chooseSource() (best corpus.Source) {
 	}
 	for source := range corpus.Sources {
 		able := source != corpus.Goals || slices.ContainsFunc(f.families[source].states, f.isRare)
+		able = able && (source != corpus.Coverage || !f.forgoesCoverage)
 		if able && cost(source) < cost(best) {
 			best = source
 		}
@@ -110,7 +113,7 @@ func (f *Frontier) start(source corpus.Source) Try {
 	}
 	first, _ := wire.BlockOf(f.seed(0))
 	f.Starts++
-	return Try{Recipe: model.Recipe{{Seed: first + uint64(f.Starts-1), Harsh: true}}}
+	return Try{Recipe: model.Recipe{{Seed: first + uint64(f.Starts-1), Harsh: f.Starts%plainShare != 0}}}
 }
 
 func branch(s *corpus.State, seed uint64) Try {

@@ -11,15 +11,14 @@ import (
 	"github.com/seedsweep/seedsweep/corpus"
 	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/result"
-	"github.com/seedsweep/seedsweep/explorer/internal/search"
 	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 )
 
-// checkpointEvery is the most work that a killed sweep loses.
+// checkpointEvery is about the most work that a killed sweep of seeds loses.
 const checkpointEvery = time.Second
 
 // A checkpoint is an unfinished sweep. Since results are taken in strictly in order, it is the tests that
-// are done and a tally of the first seeds of the next.
+// are done and a tally of the first runs of the next.
 type checkpoint struct {
 	// Recorded is what the corpus held when the sweep first began.
 	Recorded triage.History
@@ -48,11 +47,14 @@ type checkpointFile struct {
 	store   *corpus.Store
 	name    string
 	savedAt time.Time
+	// took is how long the last write did.
+	took time.Duration
 	// exists tells that the file may be there, madeStore that the store was not, and failed that a write has failed.
 	exists, madeStore, failed bool
 }
 
-func (f *checkpointFile) due() bool { return time.Since(f.savedAt) > checkpointEvery }
+// due keeps the writing of a large frontier to a small part of the time.
+func (f *checkpointFile) due() bool { return time.Since(f.savedAt) > max(checkpointEvery, 20*f.took) }
 
 func (f *checkpointFile) read() (c checkpoint, err error) {
 	_, err = os.Stat(f.store.Dir)
@@ -66,6 +68,7 @@ func (f *checkpointFile) write(c checkpoint) error {
 	f.savedAt = time.Now()
 	f.exists = true
 	err := corpus.WriteSweep(f.store.SweepPath(f.name), c)
+	f.took = time.Since(f.savedAt)
 	if f.failed {
 		return nil
 	}
@@ -186,7 +189,7 @@ func (j *job) restore(saved *savedJob) {
 	j.counts = saved.Counts
 	j.triage.Restore(saved.Triage)
 	if j.Guided > 0 {
-		j.frontier = search.Resume(saved.Frontier)
+		j.resumeSearch(saved.Frontier)
 		j.frontier.Dropped = saved.Dropped
 	}
 	if j.Profile != nil {

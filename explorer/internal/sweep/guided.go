@@ -1,14 +1,26 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"time"
 
 	"github.com/seedsweep/seedsweep/corpus"
+	"github.com/seedsweep/seedsweep/explorer/internal/plan"
 	"github.com/seedsweep/seedsweep/explorer/internal/runner"
 	"github.com/seedsweep/seedsweep/explorer/internal/search"
+	"github.com/seedsweep/seedsweep/explorer/internal/triage"
 	"github.com/seedsweep/seedsweep/internal/wire"
 )
+
+// UntilTheEnd, as Options.Guided, gives the search all the time of Options.For that the first seeds leave.
+const UntilTheEnd = math.MaxInt
+
+// firstSeeds is how many those are. It is no share of the time, or the search's runs would depend on the workers' speed.
+const firstSeeds = 100
 
 // loadFrontier readies a guided search, from where an earlier sweep left it.
 func (j *job) loadFrontier(ctx context.Context) {
@@ -25,7 +37,19 @@ func (j *job) loadFrontier(ctx context.Context) {
 	}
 	// Sweeps of other seeds, such as other shards, must not make the same tries.
 	stored.Of, stored.Salt = of, j.seeds.spans[0].first
+	j.resumeSearch(stored)
+}
+
+func (j *job) resumeSearch(stored corpus.Frontier) {
 	j.frontier = search.Resume(stored)
+	if !j.countsEdges(j.target) {
+		j.frontier.ForgoCoverage()
+	}
+}
+
+// countsEdges tells whether a target's search has a binary with counters. Only one that was asked for insists on that.
+func (o Options) countsEdges(t plan.Target) bool {
+	return o.Guided > 0 && (o.Guided != UntilTheEnd || t.Binary.CanCountEdges())
 }
 
 // search makes the guided runs. Those that count edges are of an instrumented binary, whose runs are those of the
@@ -45,6 +69,9 @@ func (j *job) search(ctx context.Context) (err error) {
 			workers = counting
 		}
 		err = j.round(ctx, workers, tries)
+		if err == nil && j.wanted.Err() == nil && j.file.due() {
+			j.saveCheckpoint(j)
+		}
 		j.progress("")
 	}
 	j.test.States = len(j.frontier.States)
@@ -68,14 +95,21 @@ func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Tr
 	for i, try := range tries {
 		requests[i] = try.Request(wire.Request{Test: j.target.Test, Settings: j.target.Settings, Coverage: j.Profile != nil})
 	}
-	results, err := workers.RunAll(ctx, requests)
+	results, cutOff := workers.RunUntil(ctx, requests, func() bool { return passed(j.guidedEnd) })
+	if errors.Is(cutOff, triage.ErrOutOfTime) && j.isSuspect(time.Since(j.guidedEnd)) {
+		j.test.Doubts = append(j.test.Doubts, "a guided run was still going when --for ran out, after far longer than any other")
+	}
 	var reruns []wire.Result
-	if err == nil && j.Verify {
-		reruns, err = j.twin.RunAll(ctx, requests)
+	if j.Verify {
+		var err error
+		reruns, err = j.twin.RunAll(ctx, requests[:len(results)])
+		results, cutOff = results[:len(reruns)], cmp.Or(cutOff, err)
 	}
-	for i := 0; i < len(tries) && err == nil && j.wanted.Err() == nil; i++ {
+	for i := 0; i < len(results) && !j.abandoned(); i++ {
 		j.test.Guided++
-		err = j.takeRun(ctx, tries[i], results, reruns, i)
+		if err := j.takeRun(ctx, tries[i], results, reruns, i); err != nil {
+			return err
+		}
 	}
-	return err
+	return cutOff
 }

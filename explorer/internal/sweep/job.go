@@ -27,7 +27,7 @@ const (
 	window = 32
 	// longRun is when the progress line starts to say that a run is taking long.
 	longRun = 2 * time.Second
-	// A run that is cut off may have been about to fail if it has taken suspect times as long as any other.
+	// A run is suspect once it has taken this many times as long as any other.
 	suspect = 5
 )
 
@@ -88,8 +88,9 @@ func (j *job) request(recipe model.Recipe) wire.Request {
 func (j *job) dispatch(queue, work chan<- *batch) {
 	j.batchSize.Store(1)
 	begun := j.test.Runs > 0
+	searching := j.test.Guided > 0
 	for first, runs := range j.seeds.after(uint64(j.test.Runs)).batches(func() int { return int(j.batchSize.Load()) }) {
-		if j.target.KeptOnly || j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
+		if j.target.KeptOnly || searching || j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
 			break
 		}
 		begun = true
@@ -134,7 +135,7 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 	err := b.err
 	if err == nil {
 		j.slowest = max(j.slowest, b.took)
-	} else if errors.Is(err, triage.ErrOutOfTime) && j.test.Runs > 0 && b.took > max(longRun, suspect*j.slowest) {
+	} else if errors.Is(err, triage.ErrOutOfTime) && j.test.Runs > 0 && j.isSuspect(b.took) {
 		j.test.Doubts = append(j.test.Doubts, fmt.Sprintf("a run from seed %d on was still going when --for ran out, after far longer than any other", b.first))
 	}
 	for i := 0; i < b.runs && err == nil && !j.abandoned(); i++ {
@@ -146,6 +147,9 @@ func (j *job) takeIn(ctx context.Context, b *batch) {
 	}
 	j.progress("")
 }
+
+// isSuspect tells whether a run that was cut off after so long may have been about to fail.
+func (j *job) isSuspect(took time.Duration) bool { return took > max(longRun, suspect*j.slowest) }
 
 // takeRun counts the ith of some runs. reruns has their second runs under Options.Verify.
 func (j *job) takeRun(ctx context.Context, try search.Try, runs, reruns []wire.Result, i int) error {

@@ -130,6 +130,11 @@ func (s Seeds) Part(shard result.Shard) Seeds {
 	if i < larger {
 		size++
 	}
+	return s.first(size)
+}
+
+// first leaves out all but so many seeds.
+func (s Seeds) first(size uint64) Seeds {
 	var spans []span
 	for _, next := range s.spans {
 		if size > 0 {

@@ -31,7 +31,7 @@ type Options struct {
 	For, Planned time.Duration
 	// AllowRecorded keeps the failures that Store already has from failing the sweep.
 	AllowRecorded bool
-	// Guided is how many further runs of each test are chosen by a guided search.
+	// Guided is how many further runs of each test are chosen by a guided search, or else UntilTheEnd.
 	Guided int
 	// Profile, if not nil, is given the statements that runs execute.
 	Profile *Profile
@@ -80,6 +80,9 @@ func Run(ctx context.Context, targets []plan.Target, o Options) ([]*result.Test,
 		return nil, err
 	}
 	s := &sweeper{Options: o, targets: targets, seeds: o.Seeds.Part(o.Shard), began: time.Now().Add(-o.Planned)}
+	if o.Guided == UntilTheEnd {
+		s.seeds = s.seeds.first(firstSeeds)
+	}
 	s.file = checkpointFile{store: o.Store, savedAt: time.Now()}
 	s.TestBegan = o.Planned
 	s.resume(ctx, targets)
@@ -104,8 +107,8 @@ func Run(ctx context.Context, targets []plan.Target, o Options) ([]*result.Test,
 // instrument builds the binaries with counters before the clock starts, since Options.For does not count builds.
 func instrument(ctx context.Context, targets []plan.Target, o Options) error {
 	for _, t := range targets {
-		if o.For > 0 && (o.Guided > 0 || o.Profile != nil) && !t.KeptOnly {
-			if _, err := t.Binary.Instrumented(ctx, o.Guided > 0, o.Profile != nil); err != nil {
+		if o.For > 0 && (o.countsEdges(t) || o.Profile != nil) && !t.KeptOnly {
+			if _, err := t.Binary.Instrumented(ctx, o.countsEdges(t), o.Profile != nil); err != nil {
 				return err
 			}
 		}
