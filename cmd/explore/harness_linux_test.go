@@ -207,6 +207,7 @@ type (
 		Tests        []testJSON
 	}
 	testJSON struct {
+		Guided                        int
 		Package, Test, Status, Digest string
 		Runs, Failed                  int
 		Seconds                       float64 `json:"simulated_seconds"`

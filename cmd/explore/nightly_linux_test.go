@@ -110,6 +110,7 @@ func TestBundleNeedsNoToolchainOrSource(t *testing.T) {
 	out := elsewhere.run(exitFailure, sweeper, "--run", twoTests, "--seeds", "0..100", "--json", "report.json")
 	equal(t, "digest", elsewhere.readJSON(filepath.Join(elsewhere.dir, "report.json")).Tests[0].Digest, want.Tests[0].Digest)
 	elsewhere.shell(exitFailure, out.after("replay: ")).has("This is the recorded run")
+	elsewhere.run(exitOK, sweeper, "--run", "TestSound", "--for", "1s") // it has no counters to search by
 	elsewhere.run(exitCouldNotRun, sweeper, "./other").has("it has example.com/workloads")
 }
 

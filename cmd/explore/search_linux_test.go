@@ -36,6 +36,20 @@ func TestGuidedSearch(t *testing.T) {
 	m.failure("assertion", "--run", "TestUnmarked", "--seeds", "0", "--guided", "5000", "--fail-fast", "./deep")
 }
 
+func TestTimeGoesToGuidedSearch(t *testing.T) {
+	m := moduleThatRequiresUs(t, "search")
+	ladder := []string{"--run", "TestLadder", "--fail-fast", "--no-shrink", "./deep"}
+	one, _, _ := m.failure("assertion", append(ladder, "--for", "5m", "--workers", "1", "--corpus", "one")...)
+	three, _, _ := m.failure("assertion", append(ladder, "--for", "5m", "--workers", "3")...)
+	equal(t, "digest on 3 workers", three.Digest, one.Digest)
+	equal(t, "plain seeds", three.Runs-three.Guided, 100)
+
+	named, _ := m.sweep(exitOK, append(ladder, "--for", "5m", "--seeds", "0..200")...)
+	equal(t, "runs of named seeds", named.Tests[0].Runs, 200)
+	plain, _ := m.sweep(exitOK, "--run", "TestSign", "--for", "1s", "--guided", "0", "./deep")
+	equal(t, "guided runs", plain.Tests[0].Guided, 0)
+}
+
 func TestHarshBranchesReplayAndShrink(t *testing.T) {
 	m := moduleThatRequiresUs(t, "search")
 	args := []string{"--run", "TestRestarts", "--seeds", "0", "--guided", "2000", "--fail-fast", "./deep"}

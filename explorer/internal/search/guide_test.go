@@ -255,7 +255,7 @@ func TestFreshSeedsGoOnWhileTheyShowNewSigns(t *testing.T) {
 		for _, try := range f.Round(maxRound) {
 			n++
 			runs[try.source]++
-			if n < signs && (try.source != corpus.FreshSeeds || !try.Recipe.Harsh()) {
+			if n < signs && (try.source != corpus.FreshSeeds || try.Recipe.Harsh() == (n%plainShare == 0)) {
 				t.Fatalf("run %d is %+v", n, try)
 			}
 			goal := wire.Goal{Kind: wire.Sometimes, Hit: n%100 == 50, Draws: 5}
@@ -299,5 +299,30 @@ func TestFullFrontierCountsWhatItDrops(t *testing.T) {
 	f.Observe(Try{Recipe: model.Recipe{{}}}, r)
 	if len(f.States) != MaxStates || f.Dropped != 5 {
 		t.Errorf("kept %d and dropped %d", len(f.States), f.Dropped)
+	}
+}
+
+func TestSomeFreshSeedsArePlainAndCoverageCanBeForgone(t *testing.T) {
+	for _, forgoes := range []bool{false, true} {
+		f := Resume(corpus.Frontier{Leads: []corpus.Lead{{Recipe: model.Recipe{{Harsh: true}}, Source: corpus.Coverage}}})
+		if forgoes {
+			f.ForgoCoverage()
+		}
+		var runs, plain, counting int
+		for runs < 2000 {
+			for _, try := range f.Round(100) {
+				runs++
+				if !try.Recipe.Harsh() {
+					plain++
+				}
+				if try.NeedsCoverage() {
+					counting++
+				}
+				f.Observe(try, wire.Result{})
+			}
+		}
+		if (counting == 0) != forgoes || plain == 0 || plain > runs/4 {
+			t.Errorf("forgoing is %v: of %d runs, %d were plain and %d counted edges", forgoes, runs, plain, counting)
+		}
 	}
 }

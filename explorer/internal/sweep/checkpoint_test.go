@@ -79,3 +79,39 @@ func TestSweepWithStepsResumes(t *testing.T) {
 	}
 	checkSteps(t, tests)
 }
+
+func TestGuidedSearchResumes(t *testing.T) {
+	targets := []plan.Target{{Binary: runnertest.Binary(), Test: "TestA"}}
+	runs, onRun := 0, func() {}
+	o := Options{Seeds: FirstSeeds(5), Guided: 150, Log: zap.NewNop(), Store: &corpus.Store{Dir: t.TempDir()}}
+	o.Start = runnertest.Starter(func(_ runner.Spec, r wire.Request) (run wire.Result) {
+		runs++
+		onRun()
+		run.Fingerprint = r.Noise[0].Seed
+		return run
+	})
+	want, err := Run(t.Context(), targets, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	runs, o.Store = 0, &corpus.Store{Dir: t.TempDir()}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	onRun = func() {
+		switch runs {
+		case 60:
+			time.Sleep(checkpointEvery) // so that a checkpoint is due
+		case 100:
+			interrupt()
+		}
+	}
+	if _, err := Run(ctx, targets, o); err == nil {
+		t.Fatal("the sweep was not interrupted")
+	}
+	runs, onRun = 0, func() {}
+	got, err := Run(t.Context(), targets, o)
+	if err != nil || runs > want[0].Runs-60 || got[0].Runs != want[0].Runs || got[0].Digest != want[0].Digest {
+		t.Errorf("after %d more runs: got %+v and %v, want %+v", runs, got[0], err, want[0])
+	}
+}

@@ -84,6 +84,23 @@ func TestARecordedScriptRepeatsItsRun(t *testing.T) {
 	}
 }
 
+func TestHarshRunsTakeMoreActionsAndTheirScriptsRepeatThem(t *testing.T) {
+	var plain, harsh int
+	for seed := range uint64(200) {
+		did, _ := run(model.FromSeed(seed), 0)
+		plain += len(did)
+		noise := model.Recipe{{Seed: seed, Harsh: true}}
+		did, recorded := run(model.Scenario{Noise: noise}, 0)
+		harsh += len(did)
+		if again, _ := run(model.Scenario{Noise: noise, Scripted: true, Steps: recorded.Script}, 0); !slices.Equal(again, did) {
+			t.Fatalf("seed %d: got %q, want %q", seed, again, did)
+		}
+	}
+	if 5*harsh < 6*plain {
+		t.Errorf("harsh runs took %d actions, and plain ones %d", harsh, plain)
+	}
+}
+
 func TestStepsMoveWithTheirCall(t *testing.T) {
 	scenario := scripted(model.Action{At: 3 * time.Second, Name: "put"})
 	scenario.Starts = []model.Start{{Call: model.RepeatCall(""), At: time.Second}}
