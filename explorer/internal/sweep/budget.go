@@ -29,7 +29,7 @@ func (s *sweeper) nextBudget() budget {
 	runs := time.Duration(seedShare * float64(share))
 	b := budget{seedsEnd: start.Add(runs), guidedEnd: start.Add(runs), end: start.Add(share)}
 	b.cutOff = s.began.Add(min(max(s.TestBegan+share, time.Since(s.began)), s.For) + grace)
-	if s.Guided > 0 {
+	if s.Guided > 0 && s.Guided != UntilTheEnd {
 		b.seedsEnd = start.Add(runs / 2)
 	}
 	return b

@@ -256,7 +256,8 @@ func (j *job) finish(ctx, running context.Context) {
 	if ctx.Err() != nil && j.test.Stopped == "" {
 		j.stop("interrupted")
 	}
-	if !j.stopped && j.For > 0 && !j.Seeds.Endless {
+	// Even where only time bounds the sweep, a test that had very little of it must not pass without a word.
+	if !j.stopped && j.For > 0 && (!j.Seeds.Endless || j.test.Runs < firstSeeds) {
 		j.stop("its share of --for was used up")
 	}
 	j.abandon()

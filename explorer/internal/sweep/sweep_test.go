@@ -85,3 +85,12 @@ func TestEarlyStops(t *testing.T) {
 		}
 	}
 }
+
+func TestATestThatGotNoTimeSaysSo(t *testing.T) {
+	o := Options{Seeds: EndlessSeeds(), For: time.Second, Planned: time.Second, Log: zap.NewNop()}
+	o.Start = runnertest.Starter(func(runner.Spec, wire.Request) wire.Result { return wire.Result{} })
+	tests, err := Run(t.Context(), []plan.Target{{Binary: runnertest.Binary(), Test: "TestA"}}, o)
+	if err != nil || tests[0].Stopped != "its share of --for was used up" {
+		t.Errorf("got %+v and %v", tests[0], err)
+	}
+}
