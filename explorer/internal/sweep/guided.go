@@ -96,8 +96,9 @@ func (j *job) round(ctx context.Context, workers *runner.Pool, tries []search.Tr
 		requests[i] = try.Request(wire.Request{Test: j.target.Test, Settings: j.target.Settings, Coverage: j.Profile != nil})
 	}
 	results, cutOff := workers.RunUntil(ctx, requests, func() bool { return passed(j.guidedEnd) })
-	if errors.Is(cutOff, triage.ErrOutOfTime) && j.isSuspect(time.Since(j.guidedEnd)) {
-		j.test.Doubts = append(j.test.Doubts, "a guided run was still going when --for ran out, after far longer than any other")
+	if errors.Is(cutOff, triage.ErrOutOfTime) && len(results) < len(tries) && j.isSuspect(time.Since(j.guidedEnd)) {
+		recipe := corpus.FormatRecipe(tries[len(results)].Recipe)
+		j.test.Doubts = append(j.test.Doubts, "a guided run from recipe "+recipe+" on was still going when --for ran out, after far longer than any other")
 	}
 	var reruns []wire.Result
 	if j.Verify {

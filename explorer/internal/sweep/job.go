@@ -257,7 +257,7 @@ func (j *job) finish(ctx, running context.Context) {
 		j.stop("interrupted")
 	}
 	// Even where only time bounds the sweep, a test that had very little of it must not pass without a word.
-	if !j.stopped && j.For > 0 && (!j.Seeds.Endless || j.test.Runs < firstSeeds) {
+	if !j.stopped && j.For > 0 && (!j.Seeds.Endless || j.test.Runs <= firstSeeds) {
 		j.stop("its share of --for was used up")
 	}
 	j.abandon()
