@@ -64,6 +64,7 @@ func (o output) ofTest(name string) output {
 func (m *module) frontier() (f struct {
 	Tries    int
 	Features []uint64
+	States   []struct{ Ways []struct{ Recipe json.RawMessage } }
 }) {
 	m.Helper()
 	if err := json.Unmarshal([]byte(m.read(m.await(".seedsweep/frontiers/*/*.json"))), &f); err != nil {
@@ -149,8 +150,15 @@ func TestProgramsGuideASearchUntilTheyChange(t *testing.T) {
 		t.Error("the search saw no edge of the program")
 	}
 	equal(t, "tries after a second search", search(), 5+7+8)
+	leads := map[string]bool{}
+	for _, state := range m.frontier().States {
+		leads[string(state.Ways[0].Recipe)] = true
+	}
+	if len(leads) == 0 {
+		t.Fatal("the search has no recipe to pass on")
+	}
 	m.editKV()
-	equal(t, "tries after an edit", search(), 5+7+8+7)
+	equal(t, "tries after an edit", search(), 5+7+8+8-len(leads))
 }
 
 func TestProgramsMustMatchToMergeOrResume(t *testing.T) {

@@ -28,8 +28,8 @@ type sweepFlags struct {
 	selected, skipped         *plan.Pattern
 	// seedsGiven and guidedGiven tell those flags from their defaults.
 	seedsGiven, guidedGiven bool
-	epoch      uint64
-	options    sweep.Options
+	epoch                   uint64
+	options                 sweep.Options
 }
 
 func (a *app) sweepCommand() *cobra.Command {
