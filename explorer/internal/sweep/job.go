@@ -88,9 +88,8 @@ func (j *job) request(recipe model.Recipe) wire.Request {
 func (j *job) dispatch(queue, work chan<- *batch) {
 	j.batchSize.Store(1)
 	begun := j.test.Runs > 0
-	searching := j.test.Guided > 0
 	for first, runs := range j.seeds.after(uint64(j.test.Runs)).batches(func() int { return int(j.batchSize.Load()) }) {
-		if j.target.KeptOnly || searching || j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
+		if j.target.KeptOnly || j.wanted.Err() != nil || begun && passed(j.seedsEnd) {
 			break
 		}
 		begun = true
