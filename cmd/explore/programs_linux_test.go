@@ -64,7 +64,9 @@ func (o output) ofTest(name string) output {
 func (m *module) frontier() (f struct {
 	Tries    int
 	Features []uint64
-	States   []struct{ Ways []struct{ Recipe json.RawMessage } }
+	States   []struct {
+		Ways []struct{ Recipe json.RawMessage }
+	}
 }) {
 	m.Helper()
 	if err := json.Unmarshal([]byte(m.read(m.await(".seedsweep/frontiers/*/*.json"))), &f); err != nil {
