@@ -232,12 +232,7 @@ func (b *Bundle) open(t *Toolchain, p *Package, want overlay.Instruments) (*Bina
 }
 
 func (b *Bundle) countsEdges(p *Package) bool {
-	for _, have := range b.Binaries {
-		if have.Package == p.Path && have.Edges {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(b.Binaries, func(have bundledBinary) bool { return have.Package == p.Path && have.Edges })
 }
 
 // openProgram returns a program that was bundled with a test binary.

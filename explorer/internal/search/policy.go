@@ -30,7 +30,8 @@ const (
 
 // A round has a try for every roundShare runs that have been barren, within these bounds. Branches that follow a
 // discovery in its round are wasted, and rounds that are small leave workers idle.
-const minRound, maxRound, roundShare = 2, 128, 6
+// Fresh seeds are never wasted in that way, so their rounds may be larger.
+const minRound, maxRound, maxFreshRound, roundShare = 2, 128, 512, 6
 
 // Round returns the next tries, at most limit of them. They may run at once; Observe them in order.
 func (f *Frontier) Round(limit int) []Try {
@@ -40,7 +41,7 @@ func (f *Frontier) Round(limit int) []Try {
 	source := f.chooseSource()
 	spare, most := f.Yields[source].Barren, maxRound
 	if source == corpus.FreshSeeds { // which a discovery does not make stale
-		spare, most = f.Yields[source].Runs, 4*maxRound
+		spare, most = f.Yields[source].Runs, maxFreshRound
 	}
 	tries := make([]Try, min(limit, max(minRound, spare/roundShare, len(f.States)/maxRound), most))
 	for i := range tries {

@@ -125,7 +125,7 @@ func (s *sweeper) sweepPackage(ctx context.Context, targets []plan.Target) {
 	defer twin.Close()
 	swept := workers
 	if s.Profile != nil && slices.ContainsFunc(targets, func(t plan.Target) bool { return !t.KeptOnly }) {
-		binary, err := targets[0].Binary.Instrumented(ctx, s.Guided > 0, true)
+		binary, err := targets[0].Binary.Instrumented(ctx, s.countsEdges(targets[0]), true)
 		if err != nil {
 			s.err = err
 			return
